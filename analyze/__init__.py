@@ -1,0 +1,1 @@
+"""Judging a run against a bank, and reporting on it."""

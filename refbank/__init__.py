@@ -1,0 +1,1 @@
+"""Reading pictures and references, and the bank that is built from them."""

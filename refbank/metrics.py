@@ -1,0 +1,57 @@
+"""Cheap measurements of one picture, which need no model and no reference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from refbank.pixels import Box, Offset, Picture, channels, count, differs, is_black
+from refbank.profile import Profile
+
+# An odd step, so that the sample meets both colours of a dither pattern.
+SAMPLE_STEP = 5
+# Telemetry is dark panels with bright bars: these shares of each overlay box must be black, and not.
+PANEL_SHARE, BAR_SHARE = 0.15, 0.02
+
+
+@dataclass(frozen=True)
+class Metrics:
+    mean_rgb: tuple[float, float, float]
+    dark_ratio: float
+    water_ratio: float
+    edge_density: float
+    telemetry_present: bool
+
+
+def measure(picture: Picture, profile: Profile) -> Metrics:
+    sample = np.ascontiguousarray(picture[::SAMPLE_STEP, ::SAMPLE_STEP])
+    beside = picture[::SAMPLE_STEP, 1::SAMPLE_STEP]
+    sums = np.ones(sample.size, np.float64) @ channels(sample).reshape(-1, 4)
+    blue, green, red = (round(float(total) / sample.size, 1) for total in sums[:3])
+    edges = count(differs(sample[:, : beside.shape[1]], beside))
+    return Metrics(
+        mean_rgb=(red, green, blue),
+        dark_ratio=round(count(is_black(sample)) / sample.size, 4),
+        water_ratio=round(count(profile.water.holds(sample)) / sample.size, 4),
+        edge_density=round(edges / sample.size, 4),
+        telemetry_present=shows_overlay(picture, profile),
+    )
+
+
+def screen_origin(shape: tuple[int, ...], profile: Profile) -> Offset:
+    """Where a picture's corner lies on the profile's screen, taking its crop to be centred."""
+    width, height = profile.screen or (shape[1], shape[0])
+    return (width - shape[1]) // 2, (height - shape[0]) // 2
+
+
+def shows_overlay(picture: Picture, profile: Profile) -> bool:
+    x, y = screen_origin(picture.shape, profile)
+    return any(
+        _looks_like_panels(picture, [box.moved((-x, -y)) for box in overlay.areas])
+        for overlay in profile.overlays
+    )
+
+
+def _looks_like_panels(picture: Picture, boxes: list[Box]) -> bool:
+    parts = [picture[box.slices] for box in boxes]
+    size, black = sum(part.size for part in parts), sum(count(is_black(part)) for part in parts)
+    return size > 0 and PANEL_SHARE <= black / size <= 1 - BAR_SHARE

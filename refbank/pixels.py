@@ -1,0 +1,219 @@
+"""Pictures in memory, and what it means for two pixels to be the same.
+
+A picture is one uint32 a pixel, 0x00RRGGBB, so that whole pixels compare and copy in one step.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Picture = NDArray[np.uint32]
+Mask = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Offset = tuple[int, int]  # x, y
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+# Of 255, in any channel. Dither moves a 15-bit colour by one step of 8, and widening it adds up to 7.
+COLOUR_TOLERANCE = 15
+
+
+@dataclass(frozen=True)
+class Box:
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The part of a picture that the box covers, clipped at the picture's edges."""
+        return (
+            slice(max(self.y, 0), max(self.y + self.height, 0)),
+            slice(max(self.x, 0), max(self.x + self.width, 0)),
+        )
+
+    def moved(self, by: Offset) -> "Box":
+        return Box(self.x + by[0], self.y + by[1], self.width, self.height)
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+    def clipped(self, shape: tuple[int, ...]) -> "Box":
+        left, top = min(max(self.x, 0), shape[1]), min(max(self.y, 0), shape[0])
+        right, bottom = min(self.x + self.width, shape[1]), min(self.y + self.height, shape[0])
+        return Box(left, top, max(right - left, 0), max(bottom - top, 0))
+
+    def union(self, other: "Box") -> "Box":
+        if not self.width or not other.width:
+            return self if self.width else other
+        left, top = min(self.x, other.x), min(self.y, other.y)
+        right = max(self.x + self.width, other.x + other.width)
+        bottom = max(self.y + self.height, other.y + other.height)
+        return Box(left, top, right - left, bottom - top)
+
+
+@dataclass(frozen=True, eq=False)
+class Sprite:
+    """The pixels under `mask`, with the top left corner at x, y."""
+
+    x: int
+    y: int
+    pixels: Picture
+    mask: Mask
+
+    @staticmethod
+    def cut(picture: Picture, mask: Mask) -> "Sprite":
+        box = bounds(mask)
+        kept = mask[box.slices].copy()
+        return Sprite(box.x, box.y, picture[box.slices] * kept, kept)
+
+    @staticmethod
+    def whole(picture: Picture) -> "Sprite":
+        return Sprite(0, 0, picture, np.ones(picture.shape, bool))
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.mask.shape[1], self.mask.shape[0])
+
+    @property
+    def area(self) -> int:
+        return count(self.mask)
+
+    def moved(self, by: Offset) -> "Sprite":
+        return Sprite(self.x + by[0], self.y + by[1], self.pixels, self.mask)
+
+    def clipped(self, shape: tuple[int, ...]) -> "Sprite":
+        box = self.box.clipped(shape)
+        inside = box.moved((-self.x, -self.y)).slices
+        mask = self.mask[inside] if box.width and box.height else np.zeros((0, 0), bool)
+        return Sprite(box.x, box.y, self.pixels[inside] if mask.size else mask.astype(np.uint32), mask)
+
+    def over(self, background: Picture) -> Picture:
+        result, part = background.copy(), self.clipped(background.shape)
+        np.copyto(result[part.box.slices], part.pixels, where=part.mask)
+        return result
+
+
+def count(mask: NDArray[Any]) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def channels(picture: Picture) -> Bytes:
+    """The same memory as blue, green, red and a zero, along a last axis."""
+    return np.ascontiguousarray(picture).view(np.uint8).reshape(*picture.shape, 4)
+
+
+def from_channels(bgrx: NDArray[Any]) -> Picture:
+    packed: Picture = np.ascontiguousarray(bgrx).view(np.uint32)[..., 0]
+    return packed
+
+
+def from_rgb(rgb: Bytes) -> Picture:
+    return from_channels(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA)) & np.uint32(0xFFFFFF)
+
+
+def to_rgb(picture: Picture) -> Bytes:
+    return np.asarray(cv2.cvtColor(channels(picture), cv2.COLOR_BGRA2RGB), np.uint8)
+
+
+def to_grey(picture: Picture) -> Bytes:
+    return np.asarray(cv2.cvtColor(channels(picture), cv2.COLOR_BGRA2GRAY), np.uint8)
+
+
+def differs(a: Picture, b: Picture) -> Mask:
+    """Where two arrays of one shape are further apart than 15-bit colour and dither explain."""
+    if not a.size:
+        return np.zeros(a.shape, bool)
+    gap = from_channels(cv2.absdiff(channels(a.reshape(1, -1)), channels(b.reshape(1, -1))))
+    gap &= np.uint32(0x010101 * (0xFF - COLOUR_TOLERANCE))
+    return gap.astype(bool).reshape(a.shape)
+
+
+def is_black(picture: Picture) -> Mask:
+    black: Mask = (picture & np.uint32(0x010101 * (0xFF - COLOUR_TOLERANCE))) == 0
+    return black
+
+
+def to_15_bits(picture: Picture) -> NDArray[np.uint16]:
+    if not picture.size:
+        return np.zeros(picture.shape, np.uint16)
+    packed = cv2.cvtColor(channels(picture.reshape(1, -1)), cv2.COLOR_BGRA2BGR555)
+    return packed.view(np.uint16).reshape(picture.shape)
+
+
+class Palette:
+    """A set of colours, each standing for all that are the same as it."""
+
+    def __init__(self, colours: Iterable[int]) -> None:
+        cube = np.zeros((32, 32, 32), bool)
+        for code in set(to_15_bits(np.fromiter(colours, np.uint32)).tolist()):
+            red, green, blue = (slice(max(v - 1, 0), v + 2) for v in (code >> 10, code >> 5 & 31, code & 31))
+            cube[red, green, blue] = True
+        self._members = cube.ravel()
+        self.empty = not cube.any()
+
+    def holds(self, picture: Picture) -> Mask:
+        return self._members.take(to_15_bits(picture))
+
+
+def bounds(mask: Mask) -> Box:
+    if not mask.size:
+        return Box(0, 0, 0, 0)
+    return Box(*cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8)))
+
+
+def region(shape: tuple[int, ...], boxes: Iterable[Box]) -> Mask:
+    mask = np.zeros(shape, bool)
+    for box in boxes:
+        mask[box.slices] = True
+    return mask
+
+
+def shifted(array: NDArray[_Scalar], by: Offset, shape: tuple[int, ...] | None = None) -> NDArray[_Scalar]:
+    """The array moved onto an empty canvas of `shape`, its own by default."""
+    canvas = np.zeros(shape or array.shape, array.dtype)
+    box = Box(*by, array.shape[1], array.shape[0]).clipped(canvas.shape)
+    if box.width and box.height:
+        canvas[box.slices] = array[box.moved((-by[0], -by[1])).slices]
+    return canvas
+
+
+def grown(mask: Mask, radius: int) -> Mask:
+    return _morphed(mask, cv2.MORPH_DILATE, radius)
+
+
+def closed(mask: Mask, radius: int) -> Mask:
+    return _morphed(mask, cv2.MORPH_CLOSE, radius)
+
+
+def opened(mask: Mask, radius: int) -> Mask:
+    return _morphed(mask, cv2.MORPH_OPEN, radius)
+
+
+def _morphed(mask: Mask, operation: int, radius: int) -> Mask:
+    if not mask.size:
+        return mask
+    kernel = np.ones((2 * radius + 1,) * 2, np.uint8)
+    return cv2.morphologyEx(np.ascontiguousarray(mask).view(np.uint8), operation, kernel).view(np.bool_)
+
+
+def blobs(mask: Mask, gap: int = 1, min_area: int = 1) -> list[tuple[Box, Mask]]:
+    """The mask's pieces, largest first, joined across gaps. Each has its box and its pixels in that box."""
+    area = bounds(mask)
+    if not area.width:
+        return []
+    part = mask[area.slices]
+    joined = np.ascontiguousarray(grown(part, gap)).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
+    sizes = np.bincount(labels[part].astype(np.intp))
+    pieces = []
+    for label in np.argsort(-sizes, kind="stable")[: count(sizes >= min_area)].tolist():
+        loose = Box(*stats[label, :4].tolist())
+        own = part[loose.slices] & (labels[loose.slices] == label)
+        tight = bounds(own)
+        pieces.append((tight.moved((area.x + loose.x, area.y + loose.y)), own[tight.slices]))
+    return pieces

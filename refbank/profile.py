@@ -1,0 +1,145 @@
+"""What is special about one game. The code knows none; docs/profiles.md describes each key."""
+
+import re
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from refbank.errors import RefbankError
+from refbank.pixels import Box, Palette
+from refbank.resources import shipped
+from refbank.textfiles import read_text, validated
+
+Allowance = Literal["backdrop", "stage-offset", "props", "tone-curve"]
+ALLOWANCES: tuple[Allowance, ...] = get_args(Allowance)
+FORMAT_VERSION = 1
+
+
+def _word(value: object) -> object:
+    return value.strip().lower().replace("_", "-") if isinstance(value, str) else value
+
+
+def _colour(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if not re.fullmatch(r"#?[0-9a-fA-F]{6}", value.strip()):
+        raise ValueError(f'write a colour as "#rrggbb", not "{value}"')
+    return int(value.strip().removeprefix("#"), 16)
+
+
+Colour = Annotated[int, BeforeValidator(_colour), Field(ge=0, le=0xFFFFFF)]
+Coordinate = Annotated[int, Field(ge=-16384, le=16384)]
+Length = Annotated[int, Field(gt=0, le=8192)]
+Rectangle = tuple[Coordinate, Coordinate, Length, Length]  # x, y, width, height
+Share = Annotated[float, Field(ge=0, le=1)]
+FixedTo = Annotated[Literal["stage", "screen"], BeforeValidator(_word)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+
+class Backdrop(_Table):
+    water: tuple[Colour, ...] = ()
+    sky: tuple[Colour, ...] = ()
+
+
+class Stage(_Table):
+    name: str = "stage"
+    top: tuple[Coordinate, Coordinate] | None = None
+    position_word: str | None = None
+
+
+class Region(_Table):
+    name: str
+    boxes: tuple[Rectangle, ...] = Field(min_length=1)
+
+    @property
+    def areas(self) -> list[Box]:
+        return [Box(*box) for box in self.boxes]
+
+
+class Prop(Region):
+    on: FixedTo = "stage"
+    colours: tuple[Colour, ...] = ()
+    moving_colours: tuple[Colour, ...] = ()
+    in_front: bool = False
+
+
+class Variant(Region):
+    boot: str
+    on: FixedTo = "stage"
+    colours: tuple[Colour, ...] = Field(min_length=1)
+    min_share: Share = 0
+    max_share: Share = 1
+
+
+class Subject(_Table):
+    """An actor or an object that labels can name."""
+
+    name: str
+    sheets: tuple[str, ...] = ()
+    prompts: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+
+class Profile(_Table):
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    name: str = "default"
+    families: tuple[str, ...] = ()
+    allow: tuple[Annotated[Allowance, BeforeValidator(_word)], ...] = ()
+    screen: tuple[Length, Length] | None = None
+    scene_list: str | None = None
+    frames_per_second: float = Field(default=60, gt=0)
+    random_branches: bool = False
+    sparse_references: bool | None = None
+    known_failures: tuple[str, ...] = ()
+    backdrop: Backdrop = Backdrop()
+    stage: Stage = Stage()
+    overlays: tuple[Region, ...] = ()
+    props: tuple[Prop, ...] = ()
+    variants: tuple[Variant, ...] = ()
+    actors: tuple[Subject, ...] = ()
+    objects: tuple[Subject, ...] = ()
+
+    @cached_property
+    def water(self) -> Palette:
+        return Palette(self.backdrop.water)
+
+    @cached_property
+    def sky(self) -> Palette:
+        return Palette(self.backdrop.sky)
+
+
+def shipped_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("config").glob("*.toml"))}
+
+
+def find_profile(name_or_file: str) -> Path:
+    known = shipped_profiles()
+    if Path(name_or_file).is_file():
+        return Path(name_or_file)
+    if (name := str(_word(name_or_file))) in known:
+        return known[name]
+    raise RefbankError(f"No profile {name_or_file}: name a TOML file, or one of {', '.join(known)}.")
+
+
+def load_profile(name_or_file: str) -> Profile:
+    path = find_profile(name_or_file)
+    try:
+        table = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise RefbankError(f"{path} is not valid TOML: {error}") from error
+    return validated(Profile, table, path, defaults={"name": path.stem})
+
+
+def guess_profile(families: set[str]) -> str:
+    """The shipped profile that lists every family which the references' metadata names."""
+    wanted = {family.casefold() for family in families}
+    for name in shipped_profiles():
+        if wanted and wanted <= {family.casefold() for family in load_profile(name).families}:
+            return name
+    return "default"

@@ -1,0 +1,73 @@
+"""Reading files that people type, and writing files so that a kill leaves the old one whole."""
+
+import json
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from refbank.errors import RefbankError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+_Model = TypeVar("_Model", bound="BaseModel")
+PARTIAL_SUFFIX = ".partial"
+
+
+def printable(text: str) -> str:
+    """File names may hold bytes that aren't UTF-8. Spell those out, so that the text can be written."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise RefbankError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+    except OSError as error:
+        raise RefbankError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise RefbankError(f"{path} is not valid JSON: {error}.") from error
+
+
+def folded_keys(value: Any) -> Any:
+    """The same data with every key in lower case and without stray spaces."""
+    if isinstance(value, dict):
+        return {str(key).strip().lower(): folded_keys(item) for key, item in value.items()}
+    return [folded_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def validated(model: type[_Model], data: Any, path: Path, defaults: Mapping[str, Any] | None = None) -> _Model:
+    """Check a file's data against a model. A mistake names the file and the key."""
+    from pydantic import ValidationError
+
+    data = folded_keys(data)
+    try:
+        return model.model_validate({**(defaults or {}), **data} if isinstance(data, dict) else data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(str(part) for part in first["loc"]) or "the top level"
+        newer = key == "format_version" and first["type"] == "less_than_equal"
+        problem = "written by a newer refbank; upgrade refbank" if newer else first["msg"]
+        raise RefbankError(f"{path}: {key}: {problem}.") from error
+
+
+def write_whole(path: Path, data: bytes, durable: bool = True) -> None:
+    """Replace the file at one stroke. `durable` also waits for the disk, against a power cut."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as sink:
+            sink.write(data)
+            if durable:
+                sink.flush()
+                os.fsync(sink.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
