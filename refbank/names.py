@@ -1,0 +1,61 @@
+"""Scene names, as people spell them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+_SEPARATORS = re.compile("[\\s_.\u2010-\u2015-]+")
+_NUMBER = re.compile(r"(\d{1,100})")
+
+
+def family_of(scene: str) -> str:
+    return scene.rpartition("-")[0] or scene
+
+
+@lru_cache(maxsize=4096)
+def scene_key(name: str) -> str:
+    """Equal for FISHING-1, "FISHING 1" and fishing01. Separators count only between numbers: A-1-2, A-12."""
+    text = _NUMBER.sub(lambda number: str(int(number[0])), _folded(name))
+    return re.sub(r"(?<!\d)-|-(?!\d)", "", _SEPARATORS.sub("-", text)) or text
+
+
+def resolve_scene(spelling: str, scenes: Iterable[str]) -> str | None:
+    """The one scene that the spelling means. None if there is none, or if it fits several equally."""
+    alike = {scene for scene in scenes if scene_key(scene) == scene_key(spelling)}
+    if spelling in alike:
+        return spelling
+    closest = {scene for scene in alike if _folded(scene) == _folded(spelling.strip())} or alike
+    return closest.pop() if len(closest) == 1 else None
+
+
+def scene_in_label(folder_name: str, scenes: Iterable[str]) -> str | None:
+    """The scene that whole words of a folder's name spell. None if they spell none, or several."""
+    known = tuple(scenes)
+    if whole := resolve_scene(folder_name, known):
+        return whole
+    keys = {scene_key(scene) for scene in known}
+    edges = [
+        at
+        for at in range(len(folder_name) + 1)
+        if at in (0, len(folder_name)) or not (_in_word(folder_name[at - 1]) and _in_word(folder_name[at]))
+    ]
+    spans = [(a, b) for a in edges for b in edges if a < b and scene_key(folder_name[a:b]) in keys]
+    # "cpu-add-2" spells both CPU-ADD and CPU-ADD-2: the longer name swallows the shorter.
+    widest = [(a, b) for a, b in spans if not any(c <= a and b <= d and (c, d) != (a, b) for c, d in spans)]
+    found = {resolve_scene(folder_name[a:b].strip(" _.-"), known) for a, b in widest}
+    return found.pop() if len(found) == 1 else None
+
+
+def natural_key(name: str) -> tuple[tuple[tuple[str, int], ...], str]:
+    """Sorts STAND-2 before STAND-10, in any letter case."""
+    parts = [*_NUMBER.split(name.casefold()), "-1"]
+    return tuple((text, int(number)) for text, number in zip(parts[::2], parts[1::2], strict=True)), name
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _in_word(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LNM"

@@ -1,0 +1,160 @@
+"""Picture files to pixels and back. The same pixels give the same Picture, whatever the file's format."""
+
+import io
+import stat
+import struct
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from refbank import limits
+from refbank.errors import UnreadablePicture
+from refbank.pixels import Picture, channels, from_channels
+from refbank.textfiles import printable
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_PNG = b"\x89PNG\r\n\x1a\n"
+_PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
+# TGA has no signature, so it is tried last.
+_OTHER_FORMATS = ("BMP", "GIF", "PPM", "TIFF", "WEBP", "QOI", "TGA")
+_CUT_OFF = "the file is cut off. Capture it again"
+_DAMAGED = "the picture data is damaged or cut off. Capture it again"
+_ANIMATED = "the file holds several frames. Save each as its own PNG"
+
+
+class _Refused(Exception):
+    """Why a file can't be used, before its name is added."""
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise _unreadable(path, "it is not a regular file")
+        if status.st_size > limits.MAX_FILE_BYTES:
+            raise _unreadable(path, f"the file is over the limit of {limits.MAX_FILE_BYTES >> 20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path, f"cannot read it: {error.strerror}") from error
+
+
+def decode(data: bytes, path: Path) -> Picture:
+    """`path` only names the file in errors."""
+    try:
+        return _decode_png(data) if data.startswith(_PNG) else _decode_other(data)
+    except _Refused as refusal:
+        raise _unreadable(path, str(refusal)) from refusal
+
+
+def read_picture(path: Path) -> Picture:
+    return decode(read_bytes(path), path)
+
+
+def encode_png(picture: Picture) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(channels(picture), cv2.COLOR_BGRA2BGR))[1].tobytes()
+
+
+def _unreadable(path: Path, cause: str) -> UnreadablePicture:
+    return UnreadablePicture(f"{printable(str(path))}: {cause}.")
+
+
+def _check_size(width: int, height: int) -> None:
+    if max(width, height) > limits.MAX_PICTURE_SIDE or width * height > limits.MAX_PICTURE_PIXELS:
+        raise _Refused(
+            f"{width} x {height} pixels is over the limit of {limits.MAX_PICTURE_SIDE:,} a side "
+            f"and {limits.MAX_PICTURE_PIXELS:,} in all"
+        )
+
+
+def _decode_png(data: bytes) -> Picture:
+    return _decode_with_pillow(_bare_png(data), ("PNG",))
+
+
+def _bare_png(data: bytes) -> bytes:
+    """The chunks that make the pixels, checksums verified: Pillow would show damaged data as a picture."""
+    view, kept, start, kind = memoryview(data), [memoryview(_PNG)], len(_PNG), b""
+    while kind != b"IEND":
+        if start + 12 > len(data):
+            raise _Refused(_CUT_OFF)
+        length, kind = struct.unpack_from(">I4s", data, start)
+        end = start + 12 + length
+        if end > len(data):
+            raise _Refused(_CUT_OFF)
+        if kind in _PNG_PIXEL_CHUNKS:
+            if zlib.crc32(view[start + 4 : end - 4]) != int.from_bytes(view[end - 4 : end]):
+                raise _Refused(_DAMAGED)
+            if kind == b"IHDR" and length >= 8:
+                _check_size(*struct.unpack_from(">II", data, start + 8))
+            kept.append(view[start:end])
+        elif kind == b"fdAT":
+            raise _Refused(_ANIMATED)
+        start = end
+    return b"".join(kept)
+
+
+def _decode_other(data: bytes) -> Picture:
+    if not data:
+        raise _Refused("the file is empty. Capture it again")
+    if _PNG.startswith(data):
+        raise _Refused(_CUT_OFF)
+    if data.startswith(b"version https://git-lfs"):
+        raise _Refused("it is a Git LFS pointer, not the picture. Run `git lfs pull`")
+    if lossy := _lossy_format(data):
+        raise _lossy(lossy)
+    return _decode_with_pillow(data, _OTHER_FORMATS)
+
+
+def _lossy(name: str) -> _Refused:
+    return _Refused(f"it is {name}, whose lossy compression hides pixel evidence. Capture PNG instead")
+
+
+def _lossy_format(data: bytes) -> str | None:
+    if data.startswith(b"\xff\xd8\xff"):
+        return "JPEG"
+    if data[4:8] == b"ftyp":
+        return "AVIF, HEIF or video"
+    if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
+        start = 12
+        while start + 8 <= len(data):
+            kind, length = struct.unpack_from("<4sI", data, start)
+            if kind == b"VP8 ":
+                return "lossy WebP"
+            start += 8 + length + length % 2
+    return None
+
+
+def _decode_with_pillow(data: bytes, formats: tuple[str, ...]) -> Picture:
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        with Image.open(io.BytesIO(data), formats=formats) as image:
+            _check_size(*image.size)
+            if "jpeg" in str(image.info.get("compression")):
+                raise _lossy("a TIFF of JPEG data")
+            if getattr(image, "is_animated", False):
+                raise _Refused(_ANIMATED)
+            return _pixels(image)
+    except (_Refused, MemoryError):
+        raise
+    except Image.DecompressionBombError as error:
+        raise _Refused(f"the picture is over the limit of {limits.MAX_PICTURE_PIXELS:,} pixels") from error
+    except UnidentifiedImageError as error:
+        raise _Refused("it is damaged, or not a picture format that refbank reads. Capture PNG") from error
+    except Exception as error:  # Pillow's decoders raise a dozen types on bad data.
+        raise _Refused(_DAMAGED) from error
+
+
+def _pixels(image: "Image") -> Picture:
+    if image.mode == "F":
+        raise _Refused("it holds floating-point values. Capture PNG")
+    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip and not scale
+        return (np.asarray(image).astype(np.uint32) >> 8 & 0xFF) * np.uint32(0x010101)
+    image.info.pop("transparency", None)
+    rgba = image if image.mode == "RGBA" else image.convert("RGBA")
+    packed = np.frombuffer(rgba.tobytes("raw", "BGRA"), np.uint8).reshape(image.height, image.width, 4)
+    return from_channels(packed) & np.uint32(0xFFFFFF)

@@ -1,0 +1,139 @@
+"""Finding the reference scenes in a folder. docs/inputs.md shows the layouts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from refbank import limits
+from refbank.errors import RefbankError
+from refbank.folders import Listing, Walk, scan, shown
+from refbank.framefiles import FRAME_FOLDERS, FrameFile, frames_in_frame_folders, frames_of, two_places
+from refbank.names import natural_key, resolve_scene
+from refbank.records import SceneRecord, read_metadata, read_result
+from refbank.textfiles import printable
+
+SPECIAL_SCREENS = ("title", "black", "ocean", "transitions")
+VARIANTS_FOLDER = "variants"
+_PILOT, _PILOT_TAKE, _SPRITES_ONLY = "-foreground-pilot", "host-capture", "-fgonly"
+
+
+@dataclass(frozen=True)
+class Take:
+    """One accepted capture of a scene."""
+
+    scene: str
+    variant: str  # "" for the main capture
+    folder: Path  # holds the frames, or the folder `frames`
+    frames: tuple[FrameFile, ...]
+    meta_folder: Path | None
+    boot_string: str
+
+
+@dataclass(frozen=True)
+class References:
+    root: Path
+    takes: tuple[Take, ...]
+    special: dict[str, tuple[FrameFile, ...]]
+    families: frozenset[str]  # as the metadata names them
+    without_pictures: tuple[str, ...]
+
+
+def find_references(root: Path) -> References:
+    top = scan(root)
+    if any(top.folder(name) for name in FRAME_FOLDERS):
+        raise RefbankError(f"{shown(root)} is one scene. Name the folder that holds the scenes' folders.")
+    takes: list[Take] = []
+    special, families, without_pictures = {}, set(), []
+    # Pilots come last, so that they can join a scene that has a folder of its own.
+    for folder in sorted(top.folders, key=lambda path: path.name.lower().endswith(_PILOT)):
+        if folder.name.lower().endswith(_SPRITES_ONLY):
+            continue
+        listing = scan(folder)
+        if folder.name.lower() in SPECIAL_SCREENS:
+            if screens := _screens(listing):
+                special[folder.name.lower()] = screens
+            continue
+        record = _record(listing)
+        scene = _scene_name(folder.name, record, takes)
+        found = list(_takes(scene, listing, record))
+        takes += [take for take, _ in found if take.frames]
+        families |= {family for _, family in found if family}
+        if not any(take.frames for take, _ in found) and _has_json(listing):
+            without_pictures.append(scene)
+    if not takes:
+        raise _no_scenes(root, without_pictures)
+    return References(root, _in_order(takes), special, frozenset(families), tuple(without_pictures))
+
+
+def _scene_name(folder_name: str, record: SceneRecord, earlier: list[Take]) -> str:
+    name = printable(folder_name)
+    if not name.lower().endswith(_PILOT):
+        return name
+    # The slug fishing1 is FISHING-1: without the hyphen it would be a family of its own.
+    slug = name[: -len(_PILOT)]
+    spelled = re.fullmatch(r"([A-Za-z]+)[ _-]?(\d+)", slug)
+    name = f"{spelled[1].upper()}-{spelled[2]}" if spelled else record.name or slug
+    return resolve_scene(name, (take.scene for take in earlier)) or name
+
+
+def _takes(scene: str, listing: Listing, record: SceneRecord) -> Iterator[tuple[Take, str]]:
+    """Each capture in a scene's folder, with the family that its metadata names."""
+    main = _take(scene, "", listing, record)
+    pilots = {
+        folder: folder.name[len(_PILOT_TAKE) :].lstrip("-_")
+        for folder in listing.folders
+        if folder.name.lower().startswith(_PILOT_TAKE) and not folder.name.lower().endswith(_SPRITES_ONLY)
+    }
+    # A picture that lies beside a pilot's captures is a contact sheet, not a third capture.
+    yield replace(main, frames=()) if pilots and len(main.frames) == 1 else main, record.ads_name
+    approved = listing.folder(VARIANTS_FOLDER)
+    variants = pilots | {folder: folder.name for folder in (scan(approved).folders if approved else ())}
+    for folder, variant in variants.items():
+        inner = scan(folder)
+        own = _record(inner)
+        yield _take(scene, printable(variant), inner, own), own.ads_name
+
+
+def _take(scene: str, variant: str, listing: Listing, record: SceneRecord) -> Take:
+    limit = limits.MAX_FRAMES_PER_SCENE
+    frames = frames_in_frame_folders(listing, limit) or frames_of(listing, limit)
+    return Take(scene, variant, listing.path, frames, listing.folder("frame-meta"), record.boot_string)
+
+
+def _record(listing: Listing) -> SceneRecord:
+    if path := listing.file("metadata.json"):
+        return read_metadata(path)
+    return read_result(path).scene if (path := listing.file("result.json")) else SceneRecord()
+
+
+def _screens(listing: Listing) -> tuple[FrameFile, ...]:
+    """Special screens have no order in time, so any names will do."""
+    parts = list(Walk(listing.path).below(listing))
+    if any(part.path.name.lower() == FRAME_FOLDERS[0] and part.pictures for part in parts):
+        parts = [part for part in parts if part.path.name.lower() != FRAME_FOLDERS[1]]
+    paths = [part.path / name for part in parts for name in sorted(part.pictures, key=natural_key)]
+    return tuple(FrameFile(number, path) for number, path in enumerate(paths))
+
+
+def _has_json(listing: Listing) -> bool:
+    return any(name.endswith(".json") for part in Walk(listing.path).below(listing) for name in part.files)
+
+
+def _in_order(takes: list[Take]) -> tuple[Take, ...]:
+    named: dict[tuple[str, str], Take] = {}
+    for take in takes:
+        if (first := named.setdefault((take.scene, take.variant), take)) is not take:
+            raise two_places(first.folder, take.folder)
+    return tuple(sorted(takes, key=lambda take: (natural_key(take.scene), natural_key(take.variant))))
+
+
+def _no_scenes(root: Path, without_pictures: list[str]) -> RefbankError:
+    if without_pictures:
+        return RefbankError(
+            f"{shown(root)} has JSON files but no pictures, as in a fresh clone (see {without_pictures[0]}). "
+            "Capture or fetch the reference frames first."
+        )
+    return RefbankError(
+        f"{shown(root)} has no scenes. Give each scene a folder of frames, such as FISHING-1/frame_00000.png."
+    )
