@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _PNG = b"\x89PNG\r\n\x1a\n"
-_PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+_PNG_INDEXED = 3
+_PNG_DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), _PNG_INDEXED: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
 # TGA has no signature, so it is tried last.
 _OTHER_FORMATS = ("BMP", "GIF", "PPM", "TIFF", "WEBP", "QOI", "TGA")
 _CUT_OFF = "the file is cut off. Capture it again"
@@ -72,29 +74,50 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _decode_png(data: bytes) -> Picture:
-    return _decode_with_pillow(_bare_png(data), ("PNG",))
+    """With OpenCV, which takes a third of Pillow's time."""
+    decoded = cv2.imdecode(np.frombuffer(_bare_png(data), np.uint8), cv2.IMREAD_UNCHANGED)
+    if decoded is None:
+        raise _Refused(_DAMAGED)
+    if decoded.dtype == np.uint16:
+        decoded = (decoded.astype(np.uint16, copy=False) >> 8).astype(np.uint8)
+    if decoded.ndim == 2 or decoded.shape[2] == 3:
+        decoded = cv2.cvtColor(decoded, cv2.COLOR_GRAY2BGRA if decoded.ndim == 2 else cv2.COLOR_BGR2BGRA)
+    picture = from_channels(decoded)
+    picture &= np.uint32(0xFFFFFF)
+    return picture
 
 
 def _bare_png(data: bytes) -> bytes:
-    """The chunks that make the pixels, checksums verified: Pillow would show damaged data as a picture."""
-    view, kept, start, kind = memoryview(data), [memoryview(_PNG)], len(_PNG), b""
-    while kind != b"IEND":
-        if start + 12 > len(data):
-            raise _Refused(_CUT_OFF)
+    """Only the chunks that make the pixels, checked: libpng prints to stderr whatever it dislikes."""
+    chunks = _png_chunks(data)
+    if len(chunks[b"IHDR"]) != 1 or len(header := chunks[b"IHDR"][0]) != 25 or not chunks[b"IDAT"]:
+        raise _Refused(_DAMAGED)
+    width, height, depth, colour_type, methods, interlace = struct.unpack_from(">IIBBHB", header, 8)
+    _check_size(width, height)
+    if not width * height or depth not in _PNG_DEPTHS.get(colour_type, ()) or methods or interlace > 1:
+        raise _Refused(_DAMAGED)
+    palette = chunks[b"PLTE"] if colour_type == _PNG_INDEXED else []
+    if colour_type == _PNG_INDEXED and len(palette) != 1:
+        raise _Refused(_DAMAGED)
+    kept = [header, *palette, *chunks[b"IDAT"]]
+    if any(zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]) for chunk in kept):
+        raise _Refused(_DAMAGED)
+    return b"".join([_PNG, *kept, _PNG_END])
+
+
+def _png_chunks(data: bytes) -> dict[bytes, list[memoryview]]:
+    chunks: dict[bytes, list[memoryview]] = {b"IHDR": [], b"PLTE": [], b"IDAT": []}
+    view, start = memoryview(data), len(_PNG)
+    while start + 12 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, start)
-        end = start + 12 + length
-        if end > len(data):
-            raise _Refused(_CUT_OFF)
-        if kind in _PNG_PIXEL_CHUNKS:
-            if zlib.crc32(view[start + 4 : end - 4]) != int.from_bytes(view[end - 4 : end]):
-                raise _Refused(_DAMAGED)
-            if kind == b"IHDR" and length >= 8:
-                _check_size(*struct.unpack_from(">II", data, start + 8))
-            kept.append(view[start:end])
-        elif kind == b"fdAT":
+        if kind == b"IEND":
+            return chunks
+        if kind == b"fdAT":
             raise _Refused(_ANIMATED)
-        start = end
-    return b"".join(kept)
+        if kind in chunks:
+            chunks[kind].append(view[start : start + 12 + length])
+        start += 12 + length
+    raise _Refused(_CUT_OFF)
 
 
 def _decode_other(data: bytes) -> Picture:
@@ -106,7 +129,7 @@ def _decode_other(data: bytes) -> Picture:
         raise _Refused("it is a Git LFS pointer, not the picture. Run `git lfs pull`")
     if lossy := _lossy_format(data):
         raise _lossy(lossy)
-    return _decode_with_pillow(data, _OTHER_FORMATS)
+    return _decode_with_pillow(data)
 
 
 def _lossy(name: str) -> _Refused:
@@ -128,11 +151,11 @@ def _lossy_format(data: bytes) -> str | None:
     return None
 
 
-def _decode_with_pillow(data: bytes, formats: tuple[str, ...]) -> Picture:
+def _decode_with_pillow(data: bytes) -> Picture:
     from PIL import Image, UnidentifiedImageError
 
     try:
-        with Image.open(io.BytesIO(data), formats=formats) as image:
+        with Image.open(io.BytesIO(data), formats=_OTHER_FORMATS) as image:
             _check_size(*image.size)
             if "jpeg" in str(image.info.get("compression")):
                 raise _lossy("a TIFF of JPEG data")

@@ -54,7 +54,9 @@ class Result(Record):
         """Every part is optional, and the scene may be just its name."""
         if not isinstance(data, dict):
             return data
-        parts = {key: {} if data.get(key) in (None, "") else data[key] for key in cls.model_fields}
+        parts: dict[str, Any] = {
+            key: {} if data.get(key) in (None, "") else data[key] for key in cls.model_fields
+        }
         return {**parts, "scene": {"ads_name": parts["scene"]}} if isinstance(parts["scene"], str) else parts
 
 
