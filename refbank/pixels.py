@@ -217,3 +217,50 @@ def blobs(mask: Mask, gap: int = 1, min_area: int = 1) -> list[tuple[Box, Mask]]
         tight = bounds(own)
         pieces.append((tight.moved((area.x + loose.x, area.y + loose.y)), own[tight.slices]))
     return pieces
+
+
+def centred(array: NDArray[_Scalar], shape: tuple[int, ...]) -> NDArray[_Scalar]:
+    """Cropped or padded to the shape, about the middle."""
+    if array.shape == shape:
+        return array
+    return shifted(array, ((shape[1] - array.shape[1]) // 2, (shape[0] - array.shape[0]) // 2), shape)
+
+
+def filled(mask: Mask) -> Mask:
+    """The mask with the holes in it closed."""
+    if not mask.size:
+        return mask
+    canvas = np.ascontiguousarray(mask).view(np.uint8).copy()
+    outlines, _ = cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(canvas, outlines, -1, 1, cv2.FILLED)
+    return canvas.view(np.bool_)
+
+
+def share_differing(a: Picture, b: Picture, step: int = 5) -> float:
+    """Estimated on a lattice. Pictures of different sizes differ everywhere."""
+    if a.shape != b.shape:
+        return 1.0
+    return float(differs(a[::step, ::step], b[::step, ::step]).mean())
+
+
+def commonest(samples: Picture, valid: Mask | None = None) -> tuple[Picture, NDArray[np.int32]]:
+    """Along the first axis, the most frequent valid value and its count. The earliest wins a tie."""
+    flat = samples.reshape(len(samples), -1)
+    usable = np.ones(flat.shape, bool) if valid is None else valid.reshape(flat.shape)
+    best = flat[0].copy()
+    votes = ((flat == best) & usable).sum(axis=0, dtype=np.int32)
+    total = usable.sum(axis=0, dtype=np.int32)
+    open_places = np.flatnonzero(2 * votes < total)
+    for candidate in range(1, len(flat)):
+        if not open_places.size:
+            break
+        values, allowed = flat[:, open_places], usable[:, open_places]
+        support = ((values == values[candidate]) & allowed).sum(axis=0, dtype=np.int32)
+        wins = support > votes[open_places]
+        best[open_places[wins]], votes[open_places[wins]] = values[candidate][wins], support[wins]
+        open_places = open_places[2 * votes[open_places] < total[open_places]]
+    return best.reshape(samples.shape[1:]), votes.reshape(samples.shape[1:])
+
+
+def thumbnail(picture: Picture, size: tuple[int, int] = (48, 36)) -> Bytes:
+    return np.asarray(cv2.resize(channels(picture), size, interpolation=cv2.INTER_AREA), np.uint8)

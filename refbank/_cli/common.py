@@ -1,0 +1,68 @@
+"""What the commands share: options, progress on stderr, and errors without tracebacks."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from refbank.errors import RefbankError
+from refbank.progress import Reporter
+from refbank.textfiles import printable
+
+_Item = TypeVar("_Item")
+CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+MAX_DEFAULT_JOBS = 4  # each job holds a run's pictures, and memory is the scarcer thing
+
+bank_option = click.option(
+    "--bank",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The bank. Default: $REFBANK_BANK, else the nearest regtest-references/.refbank.",
+)
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=min(os.cpu_count() or 1, MAX_DEFAULT_JOBS),
+    metavar="N",
+    help="Cores to use. The results don't depend on it.",
+)
+
+
+class Terminal(Reporter):
+    def say(self, line: str) -> None:
+        click.echo(printable(line), err=True)
+
+    def track(self, items: Iterable[_Item], total: int, label: str) -> Iterator[_Item]:
+        from tqdm import tqdm
+
+        interval = 0.2 if sys.stderr.isatty() else 10  # a log needs few lines
+        return iter(tqdm(items, label, total, leave=False, mininterval=interval, delay=max(interval, 0.5)))
+
+
+class Command(click.Command):
+    """Turns the user's errors into one message and exit status 2."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Work is shared out by run and by scene; the libraries' own thread pools would only compete.
+        for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+            os.environ.setdefault(variable, "1")
+        with _plain_errors():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (RefbankError, OSError) as error:
+        click.echo(printable(f"Error: {error}"), err=True)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""The bank on disk: its format, writing it safely, and reading it."""

@@ -1,0 +1,53 @@
+"""Noticing references that changed since the build."""
+
+import hashlib
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from refbank.bank.reader import Bank
+from refbank.bank.records import TakeRecord
+from refbank.bank.store import key_of
+from refbank.errors import RefbankError
+from refbank.references import Take, find_references
+
+
+def _files(take: Take) -> list[Path]:
+    metas = sorted(take.meta_folder.glob("*.json")) if take.meta_folder else []
+    return [*(frame.path for frame in take.frames), *metas]
+
+
+def fingerprint(take: Take, before: TakeRecord | None) -> tuple[str, str]:
+    """The take's stamp and digest. Its files are read only where their sizes or times changed."""
+    files = _files(take)
+    try:
+        facts = [
+            (path.name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path in files for s in [path.stat()]
+        ]
+        stamp = key_of(facts)
+        if before and before.stamp == stamp:
+            return stamp, before.digest
+        digest = hashlib.sha256()
+        for path in files:
+            with path.open("rb") as source:
+                digest.update(os.fsencode(path.name) + hashlib.file_digest(source, "sha256").digest())
+    except OSError as error:
+        raise RefbankError(f"Cannot read the reference {error.filename}: {error.strerror}.") from error
+    return stamp, digest.hexdigest()[:20]
+
+
+def changed_scenes(bank: Bank, in_use: Collection[str]) -> list[str]:
+    """Scenes that were added or removed, and those in use whose pictures changed.
+
+    A bank holds all that it needs, so references that are not on this machine count as unchanged.
+    """
+    try:
+        present = {(take.scene, take.variant): take for take in find_references(bank.references).takes}
+    except RefbankError:
+        return []
+    built = {(take.scene, take.variant): take for take in bank.takes}
+    changed = {scene for scene, _ in present.keys() ^ built.keys()}
+    for name in present.keys() & built.keys():
+        if name[0] in in_use and fingerprint(present[name], built[name])[1] != built[name].digest:
+            changed.add(name[0])
+    return sorted(changed)

@@ -1,0 +1,81 @@
+"""The pixel data of a take and of a stage, and how it is packed."""
+
+import io
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refbank.pixels import Box, Mask, Palette, Picture, Sprite
+
+_OPAQUE = np.uint32(0xFF000000)
+
+
+@dataclass(frozen=True, eq=False)
+class Arrays:
+    """A dataclass of arrays that is stored as one .npz file."""
+
+    def packed(self) -> bytes:
+        import zipfile
+
+        # np.savez_compressed takes several times as long, for the last few percent of size.
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for field in fields(self):
+                member = zipfile.ZipInfo(f"{field.name}.npy")
+                archive.writestr(member, packed_array(getattr(self, field.name)), zipfile.ZIP_DEFLATED, 1)
+        return buffer.getvalue()
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> Self:
+        stored: Mapping[str, Any] = np.load(io.BytesIO(data), allow_pickle=False)
+        return cls(**{field.name: stored[field.name] for field in fields(cls)})
+
+
+@dataclass(frozen=True, eq=False)
+class StageLayers(Arrays):
+    """What several scenes share, as it lies at `offset` from its home position."""
+
+    plate: Picture
+    mask: Mask  # surely the stage; empty where the references don't tell it from the backdrop
+    agreed: Mask  # where most scenes show the plate's colour
+    ambient: Mask  # what cycles all the time, such as waves
+    ambient_colours: Picture
+    offset: NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class TakeLayers(Arrays):
+    plate: Picture  # the picture without its foreground
+    known: Mask  # false under the reference's own telemetry, and outside its crop
+    stage: Mask  # the part of the plate that is surely no backdrop
+    ambient: Mask
+    ambient_colours: Picture
+    poses: NDArray[np.void]  # POSE_ROW, with the bank-wide columns unset
+    thumbnails: NDArray[np.uint8]  # of each pose's whole picture
+    # A probe is one colour at one place. Bit j of row i says that pose i has probe j.
+    probe_xy: NDArray[np.int16]
+    probe_colours: Picture
+    probe_bits: NDArray[np.uint64]
+
+    @cached_property
+    def ambient_palette(self) -> Palette:
+        return Palette(self.ambient_colours.tolist())
+
+
+def packed_array(array: NDArray[Any]) -> bytes:
+    np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def packed_sprite(sprite: Sprite) -> bytes:
+    return zlib.compress((sprite.pixels | sprite.mask * _OPAQUE).tobytes(), 1)
+
+
+def unpacked_sprite(data: bytes, box: Box) -> Sprite:
+    both = np.frombuffer(zlib.decompress(data), np.uint32).reshape(box.height, box.width)
+    return Sprite(box.x, box.y, both & ~_OPAQUE, both >= _OPAQUE)

@@ -1,0 +1,81 @@
+"""The HNSW index that proposes matches from the whole bank."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refbank.embedders.base import Vectors
+
+MIN_RECALL = 0.99
+RECALL_QUERIES, RECALL_DEPTH = 300, 10
+LINKS, BUILD_EF, FIRST_EF = 24, 120, 48
+
+
+class Neighbours:
+    def __init__(self, graph: Any, ef: int) -> None:
+        self._graph, self.ef = graph, ef
+        graph.set_ef(ef)
+
+    @staticmethod
+    def build(vectors: Vectors, labels: NDArray[np.int64]) -> "Neighbours":
+        """The vectors must be distinct: copies of one ruin the recall of the others."""
+        graph = _empty_graph(vectors.shape[1])
+        graph.init_index(max(len(vectors), 1), M=LINKS, ef_construction=BUILD_EF, random_seed=1)
+        if len(vectors):
+            graph.add_items(vectors, labels, num_threads=1)  # only one thread is deterministic
+        return Neighbours(graph, FIRST_EF)
+
+    @staticmethod
+    def load(path: Path, dimensions: int, ef: int) -> "Neighbours":
+        """The file's checksum must have been verified: hnswlib crashes on a damaged one."""
+        graph = _empty_graph(dimensions)
+        if str(path).isascii():
+            graph.load_index(str(path))
+        else:  # hnswlib can't open every name that the system can
+            with tempfile.TemporaryDirectory() as scratch:
+                (copy := Path(scratch, "hnsw")).write_bytes(path.read_bytes())
+                graph.load_index(str(copy))
+        return Neighbours(graph, ef)
+
+    def packed(self) -> bytes:
+        with tempfile.TemporaryDirectory() as scratch:
+            self._graph.save_index(str(path := Path(scratch, "hnsw")))
+            data = path.read_bytes()
+        if len(data) != self._graph.index_file_size():  # it reports no failure to write
+            raise OSError(f"no room for the search index in {tempfile.gettempdir()}")
+        return data
+
+    def nearest(self, queries: Vectors, depth: int) -> tuple[NDArray[np.int64], Vectors]:
+        """Labels and cosine distances, nearest first, one row for each query."""
+        depth = min(depth, self._graph.get_current_count())
+        while depth:
+            try:
+                labels, distances = self._graph.knn_query(queries, k=depth, num_threads=1)
+                return labels.astype(np.int64), np.maximum(distances, 0)
+            except RuntimeError:  # fewer than that many can be reached
+                depth //= 2
+        return np.zeros((len(queries), 0), np.int64), np.zeros((len(queries), 0), np.float32)
+
+    def tune(self, vectors: Vectors) -> float:
+        """Widen the search until it finds what exact search finds. Returns the recall reached."""
+        if not len(vectors):
+            return 1.0
+        queries = vectors[:: max(len(vectors) // RECALL_QUERIES, 1)]
+        depth = min(RECALL_DEPTH, len(vectors))
+        reach = np.partition(1 - queries @ vectors.T, depth - 1, axis=1)[:, depth - 1 : depth]
+        while True:
+            found = self.nearest(queries, depth)[1] <= reach + 1e-4  # a tie is as good as the same label
+            recall = float(found.sum()) / (depth * len(queries))
+            if recall >= MIN_RECALL or self.ef >= len(vectors):
+                return recall
+            self.ef *= 2
+            self._graph.set_ef(self.ef)
+
+
+def _empty_graph(dimensions: int) -> Any:
+    import hnswlib
+
+    return hnswlib.Index(space="ip", dim=dimensions)

@@ -1,0 +1,146 @@
+"""Reading a bank. Each part is loaded when it is first needed, and only the recent ones are kept."""
+
+import io
+import os
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refbank.bank.layers import StageLayers, TakeLayers, unpacked_sprite
+from refbank.bank.neighbours import Neighbours
+from refbank.bank.records import NO_POSE, BankIndex, FrameList, FrameRecord, TakeRecord
+from refbank.bank.store import INDEX, damaged, read_index, verify_files
+from refbank.embedders import reopen_embedder
+from refbank.embedders.base import Embedder, Vectors
+from refbank.errors import BankError
+from refbank.pictures import decode
+from refbank.pixels import Box, Picture, Sprite
+
+DEFAULT_REFERENCES = Path("regtest-references")
+BANK_NAME = ".refbank"
+
+
+def find_bank(given: Path | None) -> Path:
+    if given or os.environ.get("REFBANK_BANK"):
+        return given or Path(os.environ["REFBANK_BANK"])
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / DEFAULT_REFERENCES / BANK_NAME / INDEX).exists():
+            return folder / DEFAULT_REFERENCES / BANK_NAME
+    raise BankError(
+        f"No {DEFAULT_REFERENCES / BANK_NAME} here or in a folder above. "
+        "Run `refbank build`, pass --bank, or set REFBANK_BANK."
+    )
+
+
+def open_bank(folder: Path, threads: int = 1) -> "Bank":
+    index = read_index(folder)
+    verify_files(folder, index)
+    return Bank(folder, index, threads)
+
+
+class Bank:
+    """Takes and poses are known by their place in `takes` and `poses`."""
+
+    def __init__(self, folder: Path, index: BankIndex, threads: int = 1) -> None:
+        self.folder, self.index, self._threads = folder, index, threads
+        self.profile, self.takes = index.profile, index.takes
+        self.scenes: dict[str, list[int]] = {}  # each with its takes
+        for number, take in enumerate(index.takes):
+            self.scenes.setdefault(take.scene, []).append(number)
+        self.frames = lru_cache(32)(self._frames)
+        self.layers = lru_cache(8)(self._layers)
+        self.stage = lru_cache(8)(self._stage)
+        self.vectors = lru_cache(32)(self._vectors)
+        self.sprite = lru_cache(48)(self._sprite)
+
+    @property
+    def references(self) -> Path:
+        return Path(os.path.normpath(self.folder.resolve() / self.index.references))
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        return reopen_embedder(self.index.embedder, self._threads)
+
+    @cached_property
+    def poses(self) -> NDArray[np.void]:
+        table: NDArray[np.void] = np.load(io.BytesIO(self._read(self.index.poses_file)))
+        return table
+
+    @cached_property
+    def screens(self) -> list[tuple[str, Picture]]:
+        """Pictures that belong to no scene, such as the title card, each with its kind."""
+        return [(s.kind, decode(self._read(s.file), self.folder / s.file)) for s in self.index.screens]
+
+    def document(self, title: str) -> bytes | None:
+        return self._read(self.index.documents[title]) if title in self.index.documents else None
+
+    def take_of(self, pose: int) -> TakeRecord:
+        return self.takes[int(self.poses["take"][pose])]
+
+    def first_frame(self, pose: int) -> FrameRecord:
+        return self.frames(int(self.poses["take"][pose]))[int(self.poses["frame"][pose])]
+
+    def picture(self, pose: int) -> Picture:
+        """The pose on its take's plate."""
+        return self.sprite(pose).over(self.layers(int(self.poses["take"][pose])).plate)
+
+    def vector(self, pose: int) -> Vectors:
+        """All zeros for an empty pose."""
+        row: Vectors = self.vectors(int(self.poses["take"][pose]))[pose - self.take_of(pose).first_pose]
+        return row
+
+    def nearest(self, queries: Vectors, depth: int) -> list[list[tuple[int, float]]]:
+        """For each query, poses of the whole bank with their cosine distance, nearest first."""
+        labels, distances = self._neighbours.nearest(queries, depth)
+        return [
+            [(pose, distance) for label, distance in zip(*row, strict=True) for pose in self._alike[label]]
+            for row in zip(labels.tolist(), distances.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        hnsw = self.index.hnsw
+        try:
+            return Neighbours.load(self.folder / hnsw.file, self.index.dimensions, hnsw.ef)
+        except (RuntimeError, OSError) as error:
+            raise damaged(self.folder / hnsw.file, "cannot be read") from error
+
+    @cached_property
+    def _alike(self) -> dict[int, list[int]]:
+        poses = defaultdict(list)
+        for pose, label in enumerate(self.poses["indexed_as"].tolist()):
+            if label != NO_POSE:
+                poses[label].append(pose)
+        return poses
+
+    def _frames(self, take: int) -> tuple[FrameRecord, ...]:
+        return FrameList.model_validate_json(self._read(self.takes[take].frames_file)).frames
+
+    def _layers(self, take: int) -> TakeLayers:
+        return TakeLayers.unpacked(self._read(self.takes[take].arrays_file))
+
+    def _stage(self, stage: int) -> StageLayers:
+        return StageLayers.unpacked(self._read(self.index.stages[stage]))
+
+    def _vectors(self, take: int) -> Vectors:
+        vectors: Vectors = np.load(io.BytesIO(self._read(self.takes[take].embeddings_file))).astype(
+            np.float32
+        )
+        return vectors
+
+    def _sprite(self, pose: int) -> Sprite:
+        """The pose where its take shows it."""
+        _, _, x, y, width, height, _, start, length, _ = self.poses[pose].tolist()
+        data = self._read(self.take_of(pose).sprites_file, start, length)
+        return unpacked_sprite(data, Box(x, y, width, height))
+
+    def _read(self, name: str, start: int = 0, length: int = -1) -> bytes:
+        try:
+            with (self.folder / name).open("rb") as source:
+                source.seek(start)
+                return source.read(length)
+        except OSError as error:
+            raise damaged(self.folder / name, f"cannot be read ({error.strerror})") from error

@@ -1,0 +1,122 @@
+"""What index.json and the frame lists hold. docs/bank.md describes the format."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from refbank.embedders import EmbedderRecord
+from refbank.framemeta import FrameMeta
+from refbank.metrics import Metrics
+from refbank.profile import Profile
+
+FORMAT = "refbank-bank"
+FORMAT_VERSION = 1
+NO_POSE = -1
+
+Density = Literal["none", "low", "medium", "high"]
+
+# A pose is one distinct foreground of one take. Its row in this table is its id in the whole bank.
+POSE_ROW = np.dtype(
+    [
+        ("take", "<i4"),
+        ("frame", "<i4"),  # the first of the take's frames that shows it
+        ("x", "<i4"),
+        ("y", "<i4"),
+        ("width", "<i4"),
+        ("height", "<i4"),
+        ("area", "<i4"),
+        ("start", "<i8"),  # in the take's sprite file
+        ("length", "<i4"),
+        ("indexed_as", "<i4"),  # the first pose with the same vector; NO_POSE for an empty one
+    ]
+)
+
+
+def density_of(share: float) -> Density:
+    """A name for the share of the picture that a foreground covers."""
+    return "none" if share <= 0 else "low" if share < 0.01 else "medium" if share < 0.05 else "high"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class FrameRecord(_Record):
+    name: str
+    number: int
+    pose: int  # counted within the take; NO_POSE in the title prefix
+    metrics: Metrics
+    screen_type: Literal["title", "black", "ocean", "island", "scene", "transition", "unknown"]
+    sprite_density: Density
+    meta: FrameMeta | None = None
+
+
+class FrameList(_Record):
+    format_version: int = FORMAT_VERSION
+    scene: str
+    frames: tuple[FrameRecord, ...]
+
+
+class TakeRecord(_Record):
+    """One accepted capture of a scene."""
+
+    scene: str
+    variant: str
+    folder: str  # relative to the references
+    stamp: str  # of the files' names, sizes and times
+    digest: str  # of their names and bytes
+    width: int
+    height: int
+    frame_count: int
+    prefix_length: int
+    first_pose: int
+    pose_count: int
+    stage: int | None
+    offset: tuple[int, int]  # of the stage, from its home position
+    whole: bool  # the whole picture is foreground: a moving camera, or one still picture
+    sparse: bool  # the game drew frames between these
+    frames_file: str
+    arrays_file: str
+    sprites_file: str
+    embeddings_file: str
+
+
+class ScreenRecord(_Record):
+    kind: Literal["title", "ocean", "transition"]
+    file: str
+
+
+class HnswRecord(_Record):
+    file: str
+    vectors: int
+    ef: int
+    recall: float
+
+
+class BankIndex(_Record):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    inputs: str  # a hash of all that the bank was built from
+    references: str  # relative to the bank
+    profile: Profile
+    profile_source: str  # a shipped profile's name, or a file relative to the bank
+    scene_list: str | None  # relative to the bank
+    listed_scenes: tuple[str, ...]
+    embedder: EmbedderRecord
+    dimensions: int
+    takes: tuple[TakeRecord, ...]
+    stages: tuple[str, ...]
+    screens: tuple[ScreenRecord, ...]
+    poses_file: str
+    hnsw: HnswRecord
+    documents: dict[str, str] = {}  # such as semantic-labels.json, each with the file that holds it
+    files: dict[str, str] = {}  # every file of the bank, with its SHA-256
+    checksum: str = ""  # of all the above
+
+    def named_files(self) -> list[str]:
+        names = {self.poses_file, self.hnsw.file, *self.stages, *self.documents.values()}
+        names.update(screen.file for screen in self.screens)
+        for take in self.takes:
+            names.update((take.frames_file, take.arrays_file, take.sprites_file, take.embeddings_file))
+        return sorted(names)

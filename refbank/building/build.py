@@ -1,0 +1,198 @@
+"""`refbank build`: from a folder of references to a published bank."""
+
+import io
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from refbank.bank.freshness import fingerprint
+from refbank.bank.layers import packed_array
+from refbank.bank.neighbours import Neighbours
+from refbank.bank.reader import BANK_NAME, Bank
+from refbank.bank.records import NO_POSE, BankIndex, HnswRecord, ScreenRecord, TakeRecord
+from refbank.bank.store import Store, key_of, writing
+from refbank.building.screens import find_screens
+from refbank.building.takes import TakeBuilder
+from refbank.building.thresholds import RECIPE
+from refbank.embedders import open_embedder, record_of
+from refbank.embedders.base import Embedder
+from refbank.errors import BankError
+from refbank.pictures import encode_png
+from refbank.pixels import Sprite
+from refbank.profile import Profile, guess_profile, load_profile
+from refbank.progress import Reporter, in_threads
+from refbank.references import References, find_references
+from refbank.scenelist import read_scene_list
+from refbank.semantics.documents import documents_inputs, make_documents
+from refbank.textfiles import printable
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    references: Path
+    bank: Path | None = None
+    profile: str | None = None  # a name or a file; None picks one from the references' metadata
+    embedder: str = "auto"
+    model: str | None = None
+    scenes: Path | None = None
+    jobs: int = 1
+
+
+@dataclass(frozen=True)
+class Built:
+    bank: Bank
+    embedded: int  # foregrounds, in this build
+    unchanged: bool
+
+
+def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built:
+    reporter = reporter or Reporter()
+    references = find_references(request.references)
+    folder = request.bank or request.references / BANK_NAME
+    source = request.profile or guess_profile(set(references.families))
+    profile = load_profile(source)
+    reporter.say(f"Profile: {profile.name}{'' if request.profile else ', picked from the references'}.")
+    if references.without_pictures:
+        reporter.say(f"Left out, with JSON files and no pictures: {', '.join(references.without_pictures)}.")
+    scene_list = request.scenes or _scene_list_beside(request.references, profile)
+    listed = tuple(entry.scene for entry in read_scene_list(scene_list)) if scene_list else ()
+    embedder = open_embedder(request.embedder, request.model, request.jobs, reporter.say)
+
+    with writing(folder, reporter.say) as store:
+        before = {(take.scene, take.variant): take for take in store.previous.takes} if store.previous else {}
+        prints = [fingerprint(take, before.get((take.scene, take.variant))) for take in references.takes]
+        settings = {
+            "references": _relative(request.references, folder),
+            "profile": profile,
+            "profile_source": _relative(Path(source), folder) if Path(source).is_file() else source,
+            "scene_list": _relative(scene_list, folder) if scene_list else None,
+            "listed_scenes": listed,
+            "embedder": record_of(embedder),
+        }
+        inputs = _inputs_key(references, prints, repr(settings), documents_inputs(request.references))
+        if (current := _still_current(store, inputs, prints)) is not None:
+            return Built(Bank(folder, current, request.jobs), 0, unchanged=True)
+        parts, embedded = _build_parts(references, prints, profile, embedder, store, request.jobs, reporter)
+        index = BankIndex.model_validate({"inputs": inputs, **settings, **parts})
+        documents = make_documents(Bank(folder, index, request.jobs), reporter)
+        stored = {
+            title: store.put("documents", Path(title).suffix, data) for title, data in documents.items()
+        }
+        index = store.publish(index.model_copy(update={"documents": stored}))
+        store.sweep()
+    return Built(Bank(folder, index, request.jobs), embedded, unchanged=False)
+
+
+def rebuild(bank: Bank, jobs: int, reporter: Reporter | None = None) -> Built:
+    """Build again with the settings that the bank records."""
+    index, home = bank.index, bank.folder.resolve()
+    profile_file = Path(os.path.normpath(home / index.profile_source))
+    request = BuildRequest(
+        references=bank.references,
+        bank=bank.folder,
+        profile=str(profile_file) if index.profile_source.startswith(".") else index.profile_source,
+        embedder=index.embedder.name,
+        model=None if index.embedder.name == "builtin" else index.embedder.model,
+        scenes=Path(os.path.normpath(home / index.scene_list)) if index.scene_list else None,
+        jobs=jobs,
+    )
+    return build_bank(request, reporter)
+
+
+def _scene_list_beside(references: Path, profile: Profile) -> Path | None:
+    path = references.resolve().parent / profile.scene_list if profile.scene_list else None
+    return path if path and path.is_file() else None
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """Starts with a dot, so that it is never taken for a profile's name."""
+    try:
+        relative = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return printable(str(path.resolve()))
+    return printable(relative if relative.startswith(".") else f"./{relative}")
+
+
+def _inputs_key(references: References, prints: list[tuple[str, str]], settings: str, documents: str) -> str:
+    takes = [
+        (take.scene, take.variant, digest) for take, (_, digest) in zip(references.takes, prints, strict=True)
+    ]
+    special = [key_of(frame.path.read_bytes()) for frames in references.special.values() for frame in frames]
+    return key_of(RECIPE, takes, special, settings, documents)
+
+
+def _still_current(store: Store, inputs: str, prints: list[tuple[str, str]]) -> BankIndex | None:
+    index = store.previous
+    if index is None or index.inputs != inputs:
+        return None
+    with suppress(BankError):
+        # New stamps spare later commands from reading files that were only copied or touched.
+        takes = [
+            take.model_copy(update={"stamp": stamp})
+            for take, (stamp, _) in zip(index.takes, prints, strict=True)
+        ]
+        return store.publish(index.model_copy(update={"takes": tuple(takes)}))
+    return None
+
+
+def _build_parts(
+    references: References,
+    prints: list[tuple[str, str]],
+    profile: Profile,
+    embedder: Embedder,
+    store: Store,
+    jobs: int,
+    reporter: Reporter,
+) -> tuple[dict[str, object], int]:
+    builder, numbers = TakeBuilder(references, prints, profile, store), range(len(references.takes))
+    stages = builder.learn_stages(in_threads(builder.survey, numbers, jobs, reporter, "Surveying"))
+    screens = find_screens(references, builder.survey_of)
+    screen_records = [
+        ScreenRecord(kind=k, file=store.put("screens", ".png", encode_png(p))) for k, p in screens
+    ]
+    screens_key = key_of([screen.file for screen in screen_records])
+    takes = in_threads(
+        lambda take: builder.split(take, stages, screens, screens_key), numbers, jobs, reporter, "Splitting"
+    )
+
+    dimensions = embedder.embed([Sprite.whole(np.zeros((8, 8), np.uint32))]).shape[1]
+    threads = jobs if embedder.name == "builtin" else 1  # a model has threads of its own
+    vectors = in_threads(
+        lambda take: builder.embed(take, embedder, dimensions), takes, threads, reporter, "Embedding"
+    )
+    firsts = np.cumsum([0, *(take.pose_count for take in takes)]).tolist()
+    takes = [
+        take.model_copy(update={"embeddings_file": file, "first_pose": first})
+        for take, (file, _), first in zip(takes, vectors, firsts, strict=False)
+    ]
+    poses_file, hnsw = _index_poses(takes, store)
+    parts = {
+        "dimensions": dimensions,
+        "takes": takes,
+        "stages": [store.put("stages", ".npz", stage.layers.packed()) for stage in stages],
+        "screens": screen_records,
+        "poses_file": poses_file,
+        "hnsw": hnsw,
+    }
+    return parts, sum(embedded for _, embedded in vectors)
+
+
+def _index_poses(takes: list[TakeRecord], store: Store) -> tuple[str, HnswRecord]:
+    poses = np.concatenate([np.load(io.BytesIO(store.read(take.arrays_file)))["poses"] for take in takes])
+    poses["take"] = np.repeat(np.arange(len(takes)), [take.pose_count for take in takes])
+    vectors = np.concatenate([np.load(io.BytesIO(store.read(take.embeddings_file))) for take in takes])
+    first_with: dict[str, int] = {}
+    poses["indexed_as"] = [
+        first_with.setdefault(key_of(vector.tobytes()), pose) if vector.any() else NO_POSE
+        for pose, vector in enumerate(vectors)
+    ]
+    labels = np.array(list(first_with.values()), np.int64)
+    distinct = vectors[labels].astype(np.float32)
+    neighbours = Neighbours.build(distinct, labels)
+    recall = neighbours.tune(distinct)
+    file = store.put("hnsw", ".bin", neighbours.packed())
+    record = HnswRecord(file=file, vectors=len(labels), ef=neighbours.ef, recall=round(recall, 4))
+    return store.put("poses", ".npy", packed_array(poses)), record

@@ -1,0 +1,49 @@
+"""Finding the screens that belong to no scene: the title card, and those that the references name."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from refbank.building import thresholds as limit
+from refbank.building.survey import Survey
+from refbank.pictures import read_picture
+from refbank.pixels import Picture, centred, share_differing
+from refbank.references import References
+
+Kind = Literal["title", "ocean", "transition"]
+Screen = tuple[Kind, Picture]
+_FOLDERS: dict[str, Kind] = {"title": "title", "ocean": "ocean", "transitions": "transition"}
+MAX_OF_A_KIND = 12
+SAME_SCREEN = 0.002  # share of the picture that may differ
+
+
+def same_screen(picture: Picture, screen: Picture) -> bool:
+    return share_differing(picture, centred(screen, picture.shape), step=3) <= SAME_SCREEN
+
+
+def find_screens(references: References, survey_of: Callable[[int], Survey]) -> list[Screen]:
+    screens: list[Screen] = []
+    for folder, kind in _FOLDERS.items():
+        frames = references.special.get(folder, ())
+        for frame in frames[:: max(len(frames) // MAX_OF_A_KIND, 1)]:
+            picture = read_picture(frame.path)
+            if not any(same_screen(picture, known) for _, known in screens):
+                screens.append((kind, picture))
+    return screens + [("title", picture) for picture in _titles(references, survey_of)]
+
+
+def _titles(references: References, survey_of: Callable[[int], Survey]) -> list[Picture]:
+    """A title is a held screen that opens most scenes."""
+    voters = range(0, len(references.takes), max(len(references.takes) // limit.POOL_TAKES, 1))
+    scenes = {references.takes[take].scene for take in voters}
+    candidates: list[tuple[Picture, set[str]]] = []
+    for take in voters:
+        looked = survey_of(take)
+        for opener, hold in zip(looked.openers, looked.opener_holds, strict=True):
+            opens = next((opens for known, opens in candidates if same_screen(opener, known)), None)
+            if opens is None and (len(scenes) > 1 or hold >= limit.LONE_TITLE_FRAMES):
+                candidates.append((opener.copy(), opens := set()))
+            if opens is not None:
+                opens.add(references.takes[take].scene)
+    return [
+        picture for picture, opens in candidates if len(opens) >= max(len(scenes) / 2, min(len(scenes), 2))
+    ]

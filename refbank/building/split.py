@@ -1,0 +1,139 @@
+"""Splitting every frame of a take into the plate and one of its distinct foregrounds."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from refbank.bank.layers import TakeLayers, packed_sprite, unpacked_sprite
+from refbank.bank.records import NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
+from refbank.building.plates import Plate
+from refbank.building.probes import make_probes
+from refbank.building.screens import Kind, Screen, same_screen
+from refbank.building.thresholds import CUT_SHARE
+from refbank.framemeta import read_frame_meta
+from refbank.metrics import Metrics, measure
+from refbank.pictures import decode, read_bytes
+from refbank.pixels import Box, Bytes, Palette, Picture, Sprite, centred, share_differing, thumbnail
+from refbank.profile import Profile
+from refbank.references import Take
+from refbank.scenery import is_black_screen
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    frames: FrameList
+    layers: TakeLayers
+    sprites: bytes
+
+
+def split(take: Take, plate: Plate, whole: bool, screens: list[Screen], profile: Profile) -> Split:
+    prefix = _prefix(take, plate.picture, screens)
+    poses = _Poses(plate, whole)
+    metas = read_frame_meta(take)
+    seen: dict[bytes, tuple[int, Metrics]] = {}
+    records = []
+    for at, frame in enumerate(take.frames):
+        data, in_prefix = read_bytes(frame.path), at < len(prefix)
+        key = hashlib.sha256(data).digest() + bytes([in_prefix])
+        if key not in seen:
+            picture = decode(data, frame.path)
+            pose = NO_POSE if in_prefix else poses.add(centred(picture, plate.picture.shape), at)
+            seen[key] = pose, measure(picture, profile)
+        pose, metrics = seen[key]
+        record = {
+            "name": frame.path.name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace"),
+            "number": frame.number,
+            "pose": pose,
+            "metrics": metrics,
+            "screen_type": prefix[at]
+            if in_prefix
+            else "island"
+            if profile.stage.name == "island" and plate.stage.any()
+            else "scene",
+            "sprite_density": density_of(0 if in_prefix else poses.rows[pose][6] / plate.picture.size),
+            "meta": metas.get(frame.number),
+        }
+        records.append(FrameRecord.model_validate(record))
+    return Split(FrameList(scene=take.scene, frames=tuple(records)), poses.layers(), b"".join(poses.packed))
+
+
+def _prefix(take: Take, plate: Picture, screens: list[Screen]) -> list[str]:
+    """What each frame before the scene's first one is."""
+    kinds: list[str] = []
+    for frame in take.frames:
+        picture = decode(read_bytes(frame.path), frame.path)
+        kind: Kind | None = next((kind for kind, screen in screens if same_screen(picture, screen)), None)
+        if kind or is_black_screen(picture):
+            kinds.append(kind or "black")
+        elif picture.shape[1] * 2 <= plate.shape[1] or (
+            screens and "title" not in kinds and _is_far(picture, plate)
+        ):
+            kinds.append("unknown")  # a boot screen, if a title follows
+        else:
+            break
+    while kinds and kinds[-1] == "unknown":
+        kinds.pop()
+    return kinds
+
+
+def _is_far(picture: Picture, plate: Picture) -> bool:
+    return share_differing(centred(picture, plate.shape), plate) > CUT_SHARE
+
+
+class _Poses:
+    """Collects the distinct foregrounds."""
+
+    def __init__(self, plate: Plate, whole: bool) -> None:
+        self._plate, self._whole = plate, whole
+        self._unknown = np.flatnonzero(~plate.known)
+        self._ambient = np.flatnonzero(plate.ambient)
+        self._ambient_palette = Palette(plate.ambient_colours.tolist())
+        self._number_of: dict[tuple[Box, bytes], int] = {}
+        self._thumbnails: list[Bytes] = []
+        self.rows: list[tuple[int, ...]] = []
+        self.packed: list[bytes] = []
+
+    def add(self, picture: Picture, frame: int) -> int:
+        sprite = Sprite.cut(picture, self._foreground(picture))
+        key = sprite.box, hashlib.sha256(sprite.pixels.tobytes() + sprite.mask.tobytes()).digest()
+        if key not in self._number_of:
+            self._number_of[key] = len(self.rows)
+            start = self.rows[-1][7] + self.rows[-1][8] if self.rows else 0
+            self.packed.append(packed_sprite(sprite))
+            place = sprite.x, sprite.y, sprite.box.width, sprite.box.height
+            self.rows.append((0, frame, *place, sprite.area, start, len(self.packed[-1]), NO_POSE))
+            if self._whole:
+                self._thumbnails.append(thumbnail(picture * self._plate.known))
+        return self._number_of[key]
+
+    def layers(self) -> TakeLayers:
+        plate, table = self._plate, np.array(self.rows, POSE_ROW)
+        probes = (
+            make_probes(self._sprites, int(table["area"].sum())) if not self._whole else make_probes(list, 0)
+        )
+        thumbnails = np.array(self._thumbnails, np.uint8)
+        return TakeLayers(
+            plate.picture,
+            plate.known,
+            plate.stage,
+            plate.ambient,
+            plate.ambient_colours,
+            table,
+            thumbnails,
+            *probes,
+        )
+
+    def _foreground(self, picture: Picture) -> np.typing.NDArray[np.bool_]:
+        if self._whole:
+            return self._plate.known
+        mask: np.typing.NDArray[np.bool_] = picture != self._plate.picture
+        flat = mask.ravel()
+        flat[self._unknown] = False
+        flat[self._ambient] &= ~self._ambient_palette.holds(picture.ravel()[self._ambient])
+        return mask
+
+    def _sprites(self) -> Iterator[Sprite]:
+        for row, data in zip(self.rows, self.packed, strict=True):
+            yield unpacked_sprite(data, Box(*row[2:6]))

@@ -1,0 +1,123 @@
+"""Learning a stage from the takes that share it: its picture, its outline and what cycles on it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from refbank.bank.layers import StageLayers
+from refbank.building import thresholds as limit
+from refbank.building.survey import Survey
+from refbank.pixels import (
+    Mask,
+    Offset,
+    Picture,
+    blobs,
+    bounds,
+    closed,
+    commonest,
+    differs,
+    filled,
+    grown,
+    opened,
+    shifted,
+)
+from refbank.profile import Profile
+from refbank.scenery import solid, watery
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    survey: Survey
+    offset: Offset  # of its stage from the learned one
+
+    @property
+    def back(self) -> Offset:
+        return -self.offset[0], -self.offset[1]
+
+
+def learn_stage(members: list[Member], profile: Profile, is_main: bool) -> StageLayers:
+    plates = np.stack([shifted(member.survey.plate, member.back) for member in members])
+    seen = np.stack([shifted(member.survey.known, member.back) for member in members])
+    plate = commonest(plates, seen)[0]
+    agrees = np.stack([~differs(own, plate) for own in plates]) & seen
+    agreed = seen.any(axis=0) & _most(agrees, seen)
+    moved = np.array([member.offset != (0, 0) for member in members])
+    if len({member.offset for member in members}) > 2:  # the backdrop agrees too, in takes at one offset
+        agreed &= _most(agrees[moved], seen[moved])
+
+    if members[0].survey.on_backdrop:
+        outline = _outline_by_colour(plate, agreed, profile)
+    else:
+        outline = _outline_by_movement(plate, agreed, members)
+    ambient, colours = _ambient(members, seen)
+    offset = _from_home(outline, profile) if is_main else (0, 0)
+    return StageLayers(plate, ~grown(~outline, 1), agreed, ambient, colours, np.array(offset, np.int32))
+
+
+def _most(agrees: Mask, seen: Mask) -> Mask:
+    enough: Mask = agrees.sum(axis=0, dtype=np.uint8) >= limit.STAGE_AGREEMENT * seen.sum(
+        axis=0, dtype=np.uint8
+    )
+    return enough
+
+
+def _outline_by_colour(plate: Picture, agreed: Mask, profile: Profile) -> Mask:
+    body = _large_pieces(opened(closed(solid(plate, profile) & agreed, 1), 1))
+    return filled(closed(body, 2)) & agreed & ~watery(plate, profile) & ~_specks_of_sky(plate, body, profile)
+
+
+def _specks_of_sky(plate: Picture, body: Mask, profile: Profile) -> Mask:
+    """A cloud that shows through a gap, as against a highlight that is dithered into the stage."""
+    return profile.sky.holds(plate) & ~body
+
+
+def _outline_by_movement(plate: Picture, agreed: Mask, members: list[Member]) -> Mask:
+    """The stage is what goes along when the offset changes, or stays when the backdrop does."""
+    home = {member.offset: member for member in members if member.offset != (0, 0)}.values()
+    if home:
+        left = [differs(plate, member.survey.plate) for member in home]
+        arrived = [shifted(gone, member.back) for gone, member in zip(left, home, strict=True)]
+        moves = np.mean([a & b for a, b in zip(left, arrived, strict=True)], axis=0) >= 0.5
+        return _large_pieces(opened(closed(moves & agreed, 2) & agreed, 1))
+    others = [differs(plate, member.survey.plate) for member in members]
+    if max(float(other.mean()) for other in others) < limit.CUT_SHARE:
+        return np.zeros(plate.shape, bool)
+    return _large_pieces(
+        opened(agreed & ~np.any([o for o in others if o.mean() >= limit.CUT_SHARE], axis=0), 2)
+    )
+
+
+def _large_pieces(mask: Mask) -> Mask:
+    pieces, kept = blobs(mask), np.zeros(mask.shape, bool)
+    for box, own in pieces:
+        if own.sum() >= limit.STAGE_PIECE_SHARE * pieces[0][1].sum():
+            kept[box.slices] |= own
+    return kept
+
+
+def _ambient(members: list[Member], seen: Mask) -> tuple[Mask, Picture]:
+    """What is restless in nearly all scenes, with the colours that it takes there."""
+    needed = np.maximum(limit.COMMON_SHARE * seen.sum(axis=0, dtype=np.uint8), 2)
+    restless = np.sum([shifted(member.survey.restless, member.back) for member in members], axis=0) >= needed
+    # Scenes that are restless in the same place and nowhere else have an idle actor in common, not waves.
+    near = grown(restless, 8)
+    if not any((shifted(member.survey.changing, member.back) & ~near).any() for member in members):
+        restless[:] = False
+    takes_showing: Counter[int] = Counter()
+    for member in members:
+        places = (member.survey.recurring >> np.uint64(32)).astype(np.intp)
+        inside = shifted(restless, member.offset).ravel()[places]
+        takes_showing.update(np.unique(member.survey.recurring[inside].astype(np.uint32)).tolist())
+    colours = sorted(colour for colour, takes in takes_showing.items() if takes >= max(0.3 * len(members), 2))
+    return grown(restless, 2), np.array(colours, np.uint32)
+
+
+def _from_home(outline: Mask, profile: Profile) -> Offset:
+    """How far the stage's topmost point lies from where the profile puts it."""
+    if profile.stage.top is None or not outline.any():
+        return 0, 0
+    top = bounds(outline).y
+    across = np.flatnonzero(outline[top : top + 2].any(axis=0))
+    x, y = int(np.median(across)) - profile.stage.top[0], top - profile.stage.top[1]
+    return (0, 0) if abs(x) <= 3 and abs(y) <= 3 else (x, y)

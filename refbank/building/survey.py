@@ -1,0 +1,133 @@
+"""A first look at one take, from a sample of its frames."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refbank.bank.layers import Arrays
+from refbank.building import thresholds as limit
+from refbank.metrics import shows_overlay
+from refbank.pictures import read_picture
+from refbank.pixels import Mask, Picture, centred, commonest, differs, is_black, share_differing, to_15_bits
+from refbank.profile import Profile
+from refbank.references import Take
+from refbank.scenery import has_backdrop, is_black_screen, overlay_region, solid
+
+MAX_OPENERS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Survey(Arrays):
+    plate: Picture  # each pixel's commonest colour: an actor who stands still is in it
+    known: Mask
+    changing: Mask
+    restless: Mask  # changes in every part of the scene
+    recurring: NDArray[np.uint64]  # place << 32 | colour, for what restless pixels keep showing
+    openers: Picture  # the screens that come before the scene proper, stacked
+    opener_holds: NDArray[np.int32]  # in frames
+    off_plate: NDArray[np.float64]  # share of a typical frame that differs from the plate
+    on_backdrop: NDArray[np.bool_]
+    patch_keys: NDArray[np.uint32]  # hashes of the plate's distinctive patches, sorted
+    patch_xy: NDArray[np.int16]
+
+
+def survey(take: Take, profile: Profile) -> Survey:
+    last = read_picture(take.frames[-1].path)
+    shape = _canvas(last.shape, profile)
+    rough = commonest(_sample(take, len(take.frames) // 2, shape, 5))[0]
+    openers, holds, start = _opening(take, shape, rough, centred(last, shape))
+    samples = _sample(take, start, shape, limit.SAMPLE_FRAMES)
+    plate = commonest(samples)[0]
+    known = centred(np.ones(last.shape, bool), shape)
+    if all(shows_overlay(sample, profile) for sample in samples[::4]):
+        known &= ~overlay_region(shape, profile)
+
+    off = (samples != plate) & known
+    quarters = np.array_split(np.arange(len(samples)), 4)
+    restless = np.sum([off[quarter].any(axis=0) for quarter in quarters], axis=0) >= 3
+    off_plate = np.median([share_differing(sample, plate) for sample in samples])
+    on_backdrop = has_backdrop(plate, profile)
+    distinctive = known & solid(plate, profile) if on_backdrop else known
+    moving_camera = off_plate > limit.MOVING_CAMERA_SHARE
+    return Survey(
+        plate,
+        known,
+        off.any(axis=0),
+        restless,
+        _recurring(samples, quarters, restless & (not moving_camera)),
+        np.array(openers, np.uint32).reshape(-1, *shape),
+        np.array(holds, np.int32),
+        np.array(off_plate),
+        np.array(on_backdrop),
+        *_patches(plate, distinctive),
+    )
+
+
+def _canvas(shape: tuple[int, ...], profile: Profile) -> tuple[int, ...]:
+    screen = profile.screen[::-1] if profile.screen else shape
+    is_crop = all(limit.SCREEN_FIT * full <= own <= full for own, full in zip(shape, screen, strict=True))
+    return screen if is_crop else shape
+
+
+def _sample(take: Take, start: int, shape: tuple[int, ...], size: int) -> Picture:
+    """One frame from each stretch, at random within it, so that no cycle keeps step with the sample."""
+    rng, frames = random.Random(0), take.frames[start:]
+    stretches = np.array_split(np.arange(len(frames)), min(size, len(frames)))
+    return np.stack(
+        [centred(read_picture(frames[rng.choice(part.tolist())].path), shape) for part in stretches]
+    )
+
+
+def _opening(
+    take: Take, shape: tuple[int, ...], rough: Picture, last: Picture
+) -> tuple[list[Picture], list[int], int]:
+    """The held screens before the scene, how long each is held, and the frame at which the scene starts."""
+    first = centred(read_picture(take.frames[0].path), shape)
+    scene = last if share_differing(first, rough) == 0 else rough  # a short scene is mostly its title
+    screens: list[Picture] = []
+    holds: list[int] = []
+    start = 0
+    for at, frame in enumerate(take.frames):
+        raw = read_picture(frame.path)
+        picture = centred(raw, shape)
+        if _is_like(picture, scene) or (len(screens) == MAX_OPENERS and differs(picture, screens[-1]).any()):
+            break
+        if screens and not differs(picture, screens[-1]).any():
+            holds[-1] += 1
+        elif raw.shape[1] * 2 > shape[1] and not is_black_screen(picture):
+            screens.append(picture)
+            holds.append(1)
+        if len(screens) <= 1:
+            start = at + 1
+    return screens, holds, min(start, len(take.frames) - 1)
+
+
+def _is_like(picture: Picture, scene: Picture) -> bool:
+    """Judged where either is lit, since a dark title and a dark scene agree on most pixels."""
+    a, b = picture[::3, ::3], scene[::3, ::3]
+    lit = ~(is_black(a) & is_black(b))
+    return not lit.any() or float(differs(a, b)[lit].mean()) < limit.CUT_SHARE
+
+
+def _recurring(samples: Picture, quarters: list[NDArray[np.intp]], restless: Mask) -> NDArray[np.uint64]:
+    places = np.flatnonzero(restless)
+    seen = places.astype(np.uint64) << np.uint64(32) | samples.reshape(len(samples), -1)[:, places]
+    values, times = np.unique(
+        np.concatenate([np.unique(seen[part]) for part in quarters]), return_counts=True
+    )
+    recurring: NDArray[np.uint64] = values[times >= 3]
+    return recurring
+
+
+def _patches(plate: Picture, usable: Mask) -> tuple[NDArray[np.uint32], NDArray[np.int16]]:
+    keys = to_15_bits(plate * ~is_black(plate)).astype(np.uint32) + np.uint32(1)
+    for step in (1, 2, 4):
+        keys = keys[:, :-step] * np.uint32(0x9E3779B1) + keys[:, step:]
+        keys = (keys[:-step] ^ keys[:-step] >> 15) * np.uint32(0x85EBCA6B) + keys[step:]
+        keys ^= keys >> 13
+    y, x = np.nonzero(usable[4 : 4 + keys.shape[0], 4 : 4 + keys.shape[1]] & (keys & 0x300 == 0))
+    values, first, times = np.unique(keys[y, x], return_index=True, return_counts=True)
+    once = first[times == 1]
+    return values[times == 1], np.stack([x[once], y[once]], axis=1).astype(np.int16)

@@ -1,0 +1,1 @@
+"""What the bank's frames show: labels, clusters, captions, corrections and search."""
