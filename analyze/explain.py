@@ -1,0 +1,85 @@
+"""Captions for a few dumps of a run that has already been judged."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from analyze.model import Analysis, Explanation, FrameResult, Match, RunPictures
+from analyze.sampling import is_bad, sample
+from refbank.errors import ModelUnavailable
+from refbank.explainers import Explainer, describe
+from refbank.modelfiles import first_line
+from refbank.pixels import Picture
+from refbank.profile import Profile
+
+MAX_CAPTIONS = 8  # dumps and references together; at 5 s each, with the model's loading, under a minute
+
+
+def with_explanations(
+    analysis: Analysis, pictures: RunPictures, profile: Profile, explainer: Explainer
+) -> Analysis:
+    """Adds explanations, action summaries and notes, and nothing else. A model's failure is a note."""
+    found: dict[int, Explanation] = {}
+    try:
+        for index, explanation in _explanations(analysis, pictures, profile, explainer):
+            found[index] = explanation
+        notes = explainer.notes if found else ("No captions: no sampled dump had anything to describe.",)
+    except Exception as error:  # whatever went wrong, the verdict is worth more than the captions
+        cause = str(error) if isinstance(error, ModelUnavailable) else f"{first_line(error)}."
+        notes = (f"{'Some captions are missing' if found else 'No captions'}: {cause}",)
+    summary = replace(
+        analysis.summary,
+        explanations=tuple(found[index] for index in sorted(found)),
+        notes=analysis.summary.notes + notes,
+    )
+    return Analysis(summary, tuple(_summarised(f, found.get(i)) for i, f in enumerate(analysis.frames)))
+
+
+def _explanations(
+    analysis: Analysis, pictures: RunPictures, profile: Profile, explainer: Explainer
+) -> Iterator[tuple[int, Explanation]]:
+    """A mismatch comes twice, without and then with its reference, so that a failure between loses nothing."""
+    samples = sample(analysis)
+    spare = MAX_CAPTIONS - len(samples)
+    for index, why in samples.items():
+        frame, dump = analysis.frames[index], pictures.dump(index)
+        if dump is None or not (saw := describe(explainer, dump, profile)):
+            continue
+        explanation = Explanation(
+            frame=frame.frame,
+            frame_number=frame.frame_number,
+            why=why,
+            model=saw.model,
+            caption=saw.caption,
+            actors=saw.actors,
+            objects=saw.objects,
+            action_summary=saw.action_summary,
+            live_content=saw.live_content,
+        )
+        yield index, explanation
+        wrong = is_bad(frame) or frame.frame_number == analysis.summary.first_bad_frame
+        if wrong and spare > 0 and (match := _expected(frame, analysis.summary.scene)):
+            spare -= 1
+            if expected := describe(explainer, _reference(pictures, index, match, dump), profile):
+                yield index, replace(explanation, reference_caption=expected.caption)
+
+
+def _expected(frame: FrameResult, scene: str | None) -> Match | None:
+    """What should have been there, which is not a frame of whatever other scene played instead."""
+    judged = frame.reference_match
+    return judged if judged and scene in (None, judged.scene) else frame.best_expected_match
+
+
+def _reference(pictures: RunPictures, index: int, match: Match, dump: Picture) -> Picture:
+    picture = np.zeros_like(dump)
+    for layer in pictures.reference(index, match):
+        picture = layer.sprite.over(picture)
+    return picture
+
+
+def _summarised(frame: FrameResult, explanation: Explanation | None) -> FrameResult:
+    if frame.action_summary or not (explanation and explanation.action_summary):
+        return frame
+    credit = f"The action summary is by {explanation.model}."
+    return replace(frame, action_summary=explanation.action_summary, notes=(*frame.notes, credit))

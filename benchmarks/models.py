@@ -1,0 +1,152 @@
+"""Time and memory of refbank's models, and how well an explainer tells an empty stage from one with an actor.
+
+    python benchmarks/models.py embedder dinov2 FRAMES_FOLDER...
+    python benchmarks/models.py explainer smolvlm --actor FOLDER --empty FOLDER --profile NAME
+
+One model to a process, so that the peak memory is its own. Every picture misses the cache.
+"""
+
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import click
+import numpy as np
+from PIL import Image
+
+from refbank.embedders import NAMES, open_embedder
+from refbank.embedders.cache import BATCH
+from refbank.embedders.neural import cropped
+from refbank.errors import RefbankError
+from refbank.explainers import describe, open_explainer
+from refbank.pixels import Picture, Sprite, differs, from_rgb
+from refbank.profile import load_profile
+from refbank.resources import cache_folder
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+Result = TypeVar("Result")
+
+
+class Timer:
+    """Seconds per frame. The first call loads the model, so it is reported apart."""
+
+    def __init__(self) -> None:
+        self.seconds: list[tuple[float, float]] = []
+
+    def time(self, frames: int, work: Callable[..., Result], *arguments: object) -> Result:
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = work(*arguments)
+        share = frames if self.seconds else 1
+        self.seconds.append(((time.perf_counter() - wall) / share, (time.process_time() - cpu) / share))
+        return result
+
+    def report(self) -> None:
+        if len(self.seconds) < 2:
+            raise click.ClickException("Too few distinct pictures to time.")
+        first, *rest = self.seconds
+        for column, clock in enumerate(("wall", "CPU")):
+            p50, p95 = np.percentile([1000 * row[column] for row in rest], (50, 95))
+            click.echo(
+                f"{clock}: p50 {p50:.2f} ms, p95 {p95:.2f} ms a frame; first call {first[column]:.1f} s"
+            )
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        click.echo(f"peak memory: {peak / 1e6:.0f} MB")
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """Keeps the exported models, and nothing that they have worked out."""
+    models = cache_folder().absolute() / "models"
+    models.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "models").symlink_to(models)
+        os.environ["REFBANK_CACHE"] = folder
+        try:
+            yield
+        except RefbankError as error:
+            raise click.ClickException(str(error)) from error
+
+
+def files_in(folder: Path) -> list[Path]:
+    if not (files := sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".png", ".bmp"))):
+        raise click.ClickException(f"{folder} holds no PNG or BMP file.")
+    return files
+
+
+def read(path: Path) -> Picture:
+    with Image.open(path) as image:
+        return from_rgb(np.asarray(image.convert("RGB")))
+
+
+def foregrounds_in(folder: Path, most: int) -> Iterator[Sprite]:
+    """What differs from one frame to the next: of a foreground's size, without the cost of a build."""
+    files = files_in(folder)
+    for index in range(1, len(files), max(len(files) // most, 1)):
+        before, picture = read(files[index - 1]), read(files[index])
+        if before.shape == picture.shape and (mask := differs(before, picture)).any():
+            yield Sprite.cut(picture, mask)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("name", type=click.Choice(NAMES))
+@click.argument("folders", type=FOLDER, nargs=-1, required=True)
+@click.option("--model", help="A local folder or a hub id.")
+@click.option("--threads", default=1, show_default=True)
+@click.option(
+    "--frames", default=400, show_default=True, type=click.IntRange(1), help="About how many to time."
+)
+def embedder(name: str, folders: tuple[Path, ...], model: str | None, threads: int, frames: int) -> None:
+    """Time an embedder on what moves in FOLDERS, in the batches that a build uses."""
+    each = max(frames // len(folders), 1)
+    distinct = list(
+        {hash(cropped(s).tobytes()): s for f in folders for s in foregrounds_in(f, each)}.values()
+    )
+    timer = Timer()
+    with empty_cache():
+        opened = open_embedder(name, model, threads, click.echo)
+        for start in range(0, len(distinct), BATCH):
+            batch = distinct[start : start + BATCH]
+            timer.time(len(batch), opened.embed, batch)
+    click.echo(f"{opened.name}: {len(distinct)} foregrounds, {threads} thread(s)")
+    timer.report()
+
+
+@main.command()
+@click.argument("choice")
+@click.option("--actor", type=FOLDER, required=True, help="Frames that show an actor.")
+@click.option("--empty", type=FOLDER, required=True, help="Frames that show only the stage.")
+@click.option("--profile", default="default", show_default=True)
+def explainer(choice: str, actor: Path, empty: Path, profile: str) -> None:
+    """Caption every frame, and count those where the explainer is right about live content."""
+    timer, seen, scores = Timer(), set(), []
+    with empty_cache():
+        opened, game = open_explainer(choice), load_profile(profile)
+        for folder, live in ((actor, True), (empty, False)):
+            right = []
+            for path in files_in(folder):
+                picture = read(path)
+                if (key := hash(picture.tobytes())) in seen:
+                    click.echo(f"skip  {path}: the same picture as an earlier one")
+                    continue
+                seen.add(key)
+                found = timer.time(1, describe, opened, picture, game)
+                right.append(bool(found and found.live_content) == live)
+                click.echo(f"{'right' if right[-1] else 'WRONG'} {path}: {found.caption if found else ''}")
+            scores.append(f"{'with an actor' if live else 'empty'}: {sum(right)} of {len(right)} right")
+    click.echo("\n".join(scores))
+    timer.report()
+
+
+if __name__ == "__main__":
+    main()
