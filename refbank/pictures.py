@@ -28,6 +28,10 @@ _CUT_OFF = "the file is cut off. Capture it again"
 _DAMAGED = "the picture data is damaged or cut off. Capture it again"
 _ANIMATED = "the file holds several frames. Save each as its own PNG"
 
+# glibc hands picture-sized blocks back to the system until it has seen a larger one freed. Faulting
+# them in again for every file triples the time of a decode, so show it one. No page is touched.
+np.empty(24 << 20, np.uint8)
+
 
 class _Refused(Exception):
     """Why a file can't be used, before its name is added."""
