@@ -1,0 +1,1 @@
+"""What a judged run or batch becomes: JSON, pages, JUnit XML, Markdown and terminal text."""

@@ -1,0 +1,58 @@
+"""All that a batch needs to know of one run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from analyze.model import Summary
+from analyze.reports.text import MODE_WORDS
+
+Outcome = Literal["pass", "doubt", "fail"]
+
+
+def outcome_of(verdict: str) -> Outcome:
+    return (
+        "pass" if verdict == "validated" else "doubt" if verdict in ("inconclusive", "unusable") else "fail"
+    )
+
+
+def scene_of(expected: str | None, shown: str | None) -> str | None:
+    """A run with no expected scene is judged against the scene that it shows."""
+    return expected or shown
+
+
+def family_of(scene: str | None) -> str | None:
+    return scene and (scene.rpartition("-")[0] or scene)
+
+
+@dataclass(frozen=True)
+class RunEntry:
+    name: str
+    scene: str | None
+    summary: Summary | None = None  # None where the run is unusable
+    folder: str | None = None  # the name of its report's folder
+    thumbnail: str | None = None  # an address, from that folder
+    error: str = ""
+
+    @property
+    def verdict(self) -> str:
+        return self.summary.verdict if self.summary else "unusable"
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.verdict)
+
+    @property
+    def headline(self) -> str:
+        return MODE_WORDS[self.summary.dominant_failure_mode] if self.summary else "Unusable"
+
+    @property
+    def reason(self) -> str:
+        return self.summary.reason if self.summary else self.error
+
+    @property
+    def family(self) -> str | None:
+        return family_of(self.scene)
+
+
+def unusable_entry(name: str, scene: str | None, error: str) -> RunEntry:
+    return RunEntry(name, scene, error=error)

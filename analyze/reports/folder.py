@@ -1,0 +1,87 @@
+"""The output folder. It may be the user's capture folder, so only refbank's own files are ever touched."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from refbank.errors import RefbankError
+from refbank.textfiles import write_whole
+
+ANALYSIS = "vision-analysis.json"
+SUMMARY = "vision-summary.json"
+REVIEW = "vision-review.html"
+MARKDOWN = "vision-summary.md"
+INDEX = "index.html"
+BATCH = "vision-batch.json"
+ASSETS = "vision-assets"
+RUN_FILES = (SUMMARY, ANALYSIS, REVIEW)
+
+# How each kind of file begins when refbank wrote it.
+_SIGNATURES = {
+    ".json": re.compile(rb'\A\{\s*"format_version": ?\d+,\s*"(run|exit_status)"'),
+    ".html": re.compile(rb'<meta name="generator" content="refbank">'),
+    ".md": re.compile(rb"\A<!-- refbank -->"),
+}
+_HEAD_BYTES = 512
+_ASSET_NAME = re.compile(r"(tiles|thumbnail)-[0-9a-f]{16}\.webp")
+
+
+@contextmanager
+def writing(path: Path, flag: str = "--out") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RefbankError(
+            f"Cannot write to {path}: {error.strerror}. Name another place with {flag}."
+        ) from error
+
+
+def is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as source:
+        return bool(_SIGNATURES[path.suffix].search(source.read(_HEAD_BYTES)))
+
+
+def refuse_foreign(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if (path.exists() or path.is_symlink()) and not is_ours(path):
+            raise RefbankError(
+                f"{path} was not written by refbank and would be overwritten. Name another folder with --out."
+            )
+
+
+def check_writable(out: Path, batch: bool = False) -> None:
+    """Fail before any work is done if the reports could not be written. Creates the folder."""
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+        refuse_foreign(out / name for name in (MARKDOWN, *((INDEX, BATCH) if batch else RUN_FILES)))
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path.parent):
+        refuse_foreign([path])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, text.encode(), durable=False)
+
+
+def remove_assets(out: Path) -> None:
+    assets = out / ASSETS
+    if assets.is_dir():
+        for path in assets.iterdir():
+            if _ASSET_NAME.fullmatch(path.name):
+                path.unlink()
+        with suppress(OSError):  # it stays if the user has put something in it
+            assets.rmdir()
+
+
+def remove_run_report(out: Path) -> None:
+    """Remove an earlier report, so that its verdict can't be taken for the present one."""
+    with writing(out):
+        for name in (*RUN_FILES, MARKDOWN):
+            if is_ours(out / name):
+                (out / name).unlink()
+        remove_assets(out)

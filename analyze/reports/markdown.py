@@ -1,0 +1,76 @@
+"""A summary to paste into a pull request or a CI job's page."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from analyze.reports.batch import Batch, Row
+from analyze.reports.folder import write_text
+from analyze.reports.text import VERDICT_WORDS, listed, one_line
+
+# These keep the file under GitHub's 65,536 characters for a comment.
+MOST_TABLE_CHARACTERS = 30_000
+MOST_NAMES = 25
+LONGEST_NAME, LONGEST_REASON = 100, 400
+SIGNS = {"pass": "✅", "doubt": "❔", "fail": "❌"}
+
+
+def write_markdown(batch: Batch, path: Path) -> None:
+    sign = SIGNS["pass" if batch.exit_status == 0 else "fail" if batch.exit_status == 1 else "doubt"]
+    counts = [f"{VERDICT_WORDS[verdict]}: **{number}**" for verdict, number in batch.counts.items() if number]
+    parts = ["<!-- refbank -->", f"### {sign} refbank: {batch.headline}", " · ".join(counts)]
+    for change, scenes in batch.changes.items():
+        names = "" if change == "unchanged" else f": {_names(scenes)}"
+        parts.append(f"**{change.replace('_', ' ').capitalize()}** ({len(scenes)}){names}")
+    if batch.now_passing:
+        parts.append(
+            f"**Known failures that now pass** (take them off the list): {_names(batch.now_passing)}"
+        )
+    if rows := [row for row in batch.rows if row.entry.outcome != "pass" or len(batch.rows) == 1]:
+        parts += _table(rows)
+    if batch.not_run:
+        parts.append(f"**Not run** ({len(batch.not_run)}): {_names(batch.not_run)}")
+    write_text(path, "\n\n".join(parts) + "\n")
+
+
+def _table(rows: list[Row]) -> list[str]:
+    table = "| Scene | Run | Result | First bad frame | Reason |\n|---|---|---|--:|---|"
+    for done, row in enumerate(rows):
+        if len(table) > MOST_TABLE_CHARACTERS:
+            return [table, f"{len(rows) - done:,} more runs are not validated; index.html lists them all."]
+        entry = row.entry
+        first = entry.summary.first_bad_frame if entry.summary else None
+        cells = [
+            _code(entry.scene) if entry.scene else "",
+            _code(entry.name),
+            ", ".join([f"{SIGNS[entry.outcome]} {entry.headline}", *row.remarks]),
+            "" if first is None else str(first),
+            _prose(entry.reason),
+        ]
+        table += "\n| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+    return [table]
+
+
+def _names(names: Sequence[str]) -> str:
+    return listed([_code(name) for name in names], MOST_NAMES)
+
+
+def _short(text: str, longest: int) -> str:
+    text = one_line(text)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def _code(name: str) -> str:
+    """A code span, in which nothing is markup, a link or a mention."""
+    name = _short(name, LONGEST_NAME)
+    fence = "`" * (1 + max(map(len, re.findall("`+", name)), default=0))
+    return f"{fence} {name} {fence}" if "`" in name else f"`{name}`"
+
+
+def _prose(text: str) -> str:
+    """GitHub links @name, #1 and addresses even when they are escaped, so such words become code."""
+    words = _short(text, LONGEST_REASON).split(" ")
+    return " ".join(
+        _code(word) if re.search(r"[@#]|:\S|www\.", word) else re.sub(r"[\\`*_\[\]<>&~$]", r"\\\g<0>", word)
+        for word in words
+    )

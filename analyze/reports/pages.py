@@ -1,0 +1,45 @@
+"""Rendering the templates. Scripts and styles are inlined, so that a page is one file."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from analyze.reports.text import MODE_WORDS, SURROGATES, VERDICT_WORDS, counted, listed, spelled
+from refbank.resources import shipped
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    folder = shipped("templates")
+
+    @cache
+    def inline(*names: str) -> Markup:
+        """Read as they are, since compiling scripts as templates would only cost time."""
+        return Markup("\n".join((folder / name).read_text("utf-8") for name in names))
+
+    environment = Environment(
+        loader=FileSystemLoader(folder),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(inline=inline, MODE_WORDS=MODE_WORDS, VERDICT_WORDS=VERDICT_WORDS)
+    environment.filters.update(
+        counted=counted,
+        listed=listed,
+        percent=lambda share: f"{share:.0%}",
+        # Only "<" can end a script element, and in JSON it occurs only inside strings.
+        script_json=lambda text: Markup(text.replace("<", "\\u003c")),
+    )
+    return environment
+
+
+def render(template: str, **values: object) -> str:
+    return SURROGATES.sub(spelled, _environment().get_template(template).render(values))

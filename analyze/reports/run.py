@@ -1,0 +1,68 @@
+"""One run's report: its JSON files, its page and the page's pictures."""
+
+from math import inf
+from pathlib import Path
+
+from analyze.model import Analysis, RunPictures
+from analyze.reports.documents import analysis_text, dumps, summary_json
+from analyze.reports.entry import RunEntry, outcome_of, scene_of
+from analyze.reports.folder import (
+    ANALYSIS,
+    REVIEW,
+    SUMMARY,
+    check_writable,
+    remove_run_report,
+    write_text,
+    writing,
+)
+from analyze.reports.gallery import write_gallery
+from analyze.reports.pages import render
+from analyze.reports.thumbnail import write_thumbnail
+
+__all__ = ["RunEntry", "check_writable", "remove_run_report", "summary_json", "write_run_report"]
+
+# Bytes. Validated runs are most of a build and are seldom opened, so their reports are kept small.
+VALIDATED_LIMIT = 1_000_000
+FIXED_COST = 120_000  # the page's own code, the summary and the thumbnail
+LEAST_FOR_PICTURES = 400_000  # even where a long run's JSON alone passes the limit
+
+
+def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> RunEntry:
+    summary, opening = analysis.summary, opening_index(analysis)
+    frames_text = analysis_text(analysis)
+    summary_text = dumps(summary_json(summary), indent=2) + "\n"
+    room = VALIDATED_LIMIT - FIXED_COST - 2 * len(frames_text.encode())  # the page holds a copy
+    budget = max(room, LEAST_FOR_PICTURES) if summary.verdict == "validated" else inf
+
+    check_writable(out)
+    remove_run_report(out)
+    with writing(out):
+        gallery = write_gallery(analysis, pictures, out, opening, budget)
+        thumbnail = write_thumbnail(analysis, pictures, opening, out)
+    view = {**gallery.page_data(), "opening": opening}
+    page = render(
+        "review/page.html",
+        summary=summary,
+        outcome=outcome_of(summary.verdict),
+        kept=sum(map(bool, gallery.shown)) if gallery.thinned else None,
+        data={"summary": summary_text, "analysis": frames_text, "view": dumps(view)},
+    )
+    write_text(out / REVIEW, page)
+    write_text(out / ANALYSIS, frames_text)
+    write_text(out / SUMMARY, summary_text)  # last: where there is a summary, the report is whole
+    scene = scene_of(summary.scene, summary.best_global_match_scene)
+    return RunEntry(summary.run, scene, summary, out.absolute().name, thumbnail)
+
+
+def opening_index(analysis: Analysis) -> int:
+    """The dump that says most: the first bad one, else the middle of the scene, else the last."""
+    summary, frames = analysis.summary, analysis.frames
+    for index, frame in enumerate(frames):
+        if frame.frame_number == summary.first_bad_frame:
+            return index
+    readable = [index for index, frame in enumerate(frames) if frame.state != "unreadable"]
+    scene = [index for index in readable if frames[index].state not in ("lead_in", "tail")]
+    if not scene:
+        return readable[-1] if readable else 0
+    lively = [index for index in scene if frames[index].sprites_visible] or scene
+    return lively[len(lively) // 2]

@@ -1,0 +1,92 @@
+"""What the terminal says of a run or a batch."""
+
+from pathlib import Path
+
+from analyze.reports.batch import Batch, Row
+from analyze.reports.text import counted, listed, one_line, variation_text
+
+MOST_ROWS, MOST_NAMES, MOST_UNREADABLE = 20, 8, 5
+WIDEST_CELL = 40  # characters
+
+
+def run_lines(batch: Batch, page_path: Path) -> str:
+    (row,) = batch.rows
+    entry, summary = row.entry, row.entry.summary
+    mode = f" ({summary.dominant_failure_mode})" if summary and entry.outcome != "pass" else ""
+    lines = [f"{entry.scene or entry.name}: {entry.verdict}{mode}", entry.reason]
+    if summary and summary.variations:
+        lines.append("Allowed variations: " + "; ".join(map(variation_text, summary.variations)))
+    lines += _unreadable(batch)
+    if row.change:
+        before = f"was {row.baseline_verdict}" if row.baseline_verdict else "it has no run of this scene"
+        lines.append(f"Against the baseline: {row.change.replace('_', ' ')} ({before})")
+    if row.excused:
+        lines.append("This is a known failure, so the exit status is 0.")
+    return "\n".join(map(one_line, [*lines, *_now_passing(batch), f"Review: {page_path}"]))
+
+
+def batch_table(batch: Batch) -> str:
+    """The worst runs, then the totals, which are thus the last thing on the screen."""
+    rows = [row for row in batch.rows if row.entry.outcome != "pass" or len(batch.rows) <= MOST_ROWS]
+    lines = (
+        _aligned([["SCENE", "RUN", "RESULT", "FROM FRAME", ""], *map(_cells, rows[:MOST_ROWS])])
+        if rows
+        else []
+    )
+    if len(rows) > MOST_ROWS:
+        lines.append(f"... and {len(rows) - MOST_ROWS:,} more not validated")
+    lines += [""] * bool(lines) + [batch.headline]
+    lines += [f"{number:>7,}  {verdict}" for verdict, number in batch.counts.items() if number]
+    for change, scenes in batch.changes.items():
+        names = "" if change == "unchanged" else f": {listed(scenes, MOST_NAMES)}"
+        lines.append(f"{change.replace('_', ' ').capitalize()} ({counted(len(scenes), 'scene')}){names}")
+    if batch.not_run:
+        lines.append(f"Not run ({counted(len(batch.not_run), 'scene')}): {listed(batch.not_run, MOST_NAMES)}")
+    unusable = [f"{row.entry.name}: {row.entry.error}" for row in batch.rows if not row.entry.summary]
+    lines += _some("Unusable run", unusable) + _unreadable(batch) + _now_passing(batch)
+    return "\n".join(map(one_line, lines))
+
+
+def _cells(row: Row) -> list[str]:
+    entry, summary = row.entry, row.entry.summary
+    result = summary.dominant_failure_mode if summary and entry.outcome != "pass" else entry.verdict
+    first = summary.first_bad_frame if summary else None
+    return [
+        entry.scene or "-",
+        entry.name,
+        result,
+        "-" if first is None else str(first),
+        ", ".join(row.remarks),
+    ]
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    table = [[_cut(one_line(cell)) for cell in cells] for cells in table]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
+
+
+def _cut(cell: str) -> str:
+    """Long run names tend to differ at their ends."""
+    half = (WIDEST_CELL - 3) // 2
+    return cell if len(cell) <= WIDEST_CELL else f"{cell[:half]}...{cell[-half:]}"
+
+
+def _unreadable(batch: Batch) -> list[str]:
+    frames = [
+        frame if len(batch.rows) == 1 else f"{row.entry.name}: {frame}"
+        for row in batch.rows
+        if row.entry.summary
+        for frame in row.entry.summary.unreadable_frames
+    ]
+    return _some("Unreadable dump", frames)
+
+
+def _some(label: str, items: list[str]) -> list[str]:
+    rest = [f"... and {len(items) - MOST_UNREADABLE:,} more"] if len(items) > MOST_UNREADABLE else []
+    return [f"{label}: {item}" for item in items[:MOST_UNREADABLE]] + rest
+
+
+def _now_passing(batch: Batch) -> list[str]:
+    names = listed(batch.now_passing, MOST_NAMES)
+    return [f"Known failures that now pass (take them off the profile's list): {names}"] if names else []

@@ -1,0 +1,60 @@
+"""The batch page's picture of one run: the dump beside its reference, cut to the finding."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from analyze.model import Analysis, RunPictures
+from analyze.reports.atlas import CLEAR, save_picture
+from refbank.pixels import Box, Picture, channels, from_channels
+
+WIDTH, HEIGHT, GAP = 128, 90, 4  # pixels: of each half, and between them
+MARGIN = 12  # pixels of surroundings
+OUTLINE = (0, 230, 255, 0)  # yellow, as on the run's page
+
+
+def write_thumbnail(analysis: Analysis, pictures: RunPictures, index: int, out: Path) -> str | None:
+    if not analysis.frames or (dump := pictures.dump(index)) is None:
+        return None
+    frame, findings = analysis.frames[index], analysis.summary.findings
+    finding = (findings[0].box if findings else None) or frame.mismatch_box
+    match = frame.reference_match or frame.best_expected_match
+    layers = pictures.reference(index, match) if match else []
+    view = _view(finding, dump.shape)
+
+    canvas = np.full((HEIGHT, 2 * WIDTH + GAP), CLEAR)
+    canvas[:, :WIDTH] = _cut(dump, view, finding)
+    if layers:
+        reference = np.zeros_like(dump)
+        for layer in layers:
+            reference = layer.sprite.over(reference)
+        canvas[:, -WIDTH:] = _cut(reference, view, finding)
+    return save_picture(canvas, out, "thumbnail")[0]
+
+
+def _view(focus: Box | None, shape: tuple[int, ...]) -> Box:
+    """The part to show: of the thumbnail's proportions where it can be, around the focus, in the picture."""
+    if focus is None:
+        return Box(0, 0, shape[1], shape[0])
+    wanted = focus.grown(MARGIN)
+    scale = max(wanted.width / WIDTH, wanted.height / HEIGHT)
+    scale = 0.5 if scale <= 0.5 else max(scale, 1)  # pixels stay whole unless the picture must shrink
+    width, height = min(round(WIDTH * scale), shape[1]), min(round(HEIGHT * scale), shape[0])
+    x, y = focus.x + (focus.width - width) // 2, focus.y + (focus.height - height) // 2
+    return Box(min(max(x, 0), shape[1] - width), min(max(y, 0), shape[0] - height), width, height)
+
+
+def _cut(picture: Picture, view: Box, finding: Box | None) -> Picture:
+    scale = min(WIDTH / view.width, HEIGHT / view.height)
+    width, height = max(round(view.width * scale), 1), max(round(view.height * scale), 1)
+    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_NEAREST
+    small = np.asarray(cv2.resize(channels(picture[view.slices]), (width, height), interpolation=how))
+    if finding:
+        box = finding.moved((-view.x, -view.y))
+        near = round(box.x * scale) - 2, round(box.y * scale) - 2
+        far = round((box.x + box.width) * scale) + 1, round((box.y + box.height) * scale) + 1
+        cv2.rectangle(small, near, far, OUTLINE)
+    half = np.full((HEIGHT, WIDTH), CLEAR)
+    half[Box((WIDTH - width) // 2, (HEIGHT - height) // 2, width, height).slices] = from_channels(small)
+    return half

@@ -1,0 +1,150 @@
+// What each key and button does.
+const PLAY_INTERVAL = 160; // milliseconds a dump
+const DIVIDER_STEP = 0.05;
+// The batch page passes its filter and its row along, and works out the neighbouring runs itself.
+const batchState = new URLSearchParams(location.search).get("batch");
+
+function drawControls() {
+  const pressed = [`mode ${state.mode}`, `against ${state.against}`, state.boxes && "boxes"];
+  for (const button of all("[data-do^=mode], [data-do^=against], [data-do=boxes]")) {
+    button.setAttribute("aria-pressed", pressed.includes(button.dataset.do));
+  }
+  all("#findings button").forEach((button, at) => button.setAttribute("aria-current", at === findingInView()));
+  all("[data-do=play]")[0].textContent = state.playing ? "Pause" : "Play";
+  $("zoom-level").textContent = camera.zoom ? `${camera.zoom}×` : "Fit";
+}
+
+function change(changes = {}) {
+  Object.assign(state, changes);
+  drawControls();
+  return drawViewer();
+}
+
+function goTo(index, changes = {}) {
+  const drawn = change({ index, playing: false, ...changes });
+  if (index < firstUnfolded()) {
+    state.leadInFolded = false;
+    drawTimeline();
+  }
+  drawCursor();
+  drawDetails();
+  if (frames[index]) optional(() => history.replaceState(null, "", `#frame=${frames[index].frame_number}`));
+  return drawn;
+}
+
+// Steps pass over the dumps whose pictures were not kept.
+function neighbour(index, direction) {
+  for (let at = index + direction; frames[at]; at += direction) {
+    if (!view.thinned || view.shown[at]) return at;
+  }
+  return index;
+}
+
+function findingInView() {
+  const finding = summary.findings[state.finding];
+  return finding && finding.first_frame === frames[state.index]?.frame_number ? state.finding : null;
+}
+
+function nextFinding(direction) {
+  const order = [...summary.findings.keys()].sort((a, b) => summary.findings[a].first_frame - summary.findings[b].first_frame);
+  if (direction < 0) order.reverse();
+  if (findingInView() !== null) return order[(order.indexOf(state.finding) + 1) % order.length];
+  const ahead = (at) => direction * (summary.findings[at].first_frame - frames[state.index].frame_number) > 0;
+  return order.find(ahead) ?? order[0];
+}
+
+// The finding if there is one here, else the reference's foreground.
+function pointOfInterest() {
+  const layers = view.shown[state.index]?.matches.find(Boolean) ?? [];
+  return summary.findings[findingInView()]?.box ?? boxesOf(frames[state.index])[0] ??
+    (layers.length > 1 ? view.pictures[layers.at(-1)] : null);
+}
+
+let playback = 0;
+
+async function play() {
+  const own = ++playback;
+  if (neighbour(state.index, 1) === state.index) goTo(neighbour(firstUnfolded() - 1, 1));
+  change({ playing: true });
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, PLAY_INTERVAL));
+    if (!state.playing || own !== playback) return;
+    const next = neighbour(state.index, 1);
+    await goTo(next, { playing: neighbour(next, 1) !== next });
+  }
+}
+
+const actions = {
+  step(by) {
+    let index = state.index;
+    for (let left = Math.abs(by); left > 0; left--) index = neighbour(index, Math.sign(by));
+    goTo(index);
+  },
+  first: () => goTo(Math.max(neighbour(firstUnfolded() - 1, 1), 0)),
+  last: () => goTo(neighbour(frames.length, -1)),
+  play: () => (state.playing ? change({ playing: false }) : play()),
+  mode: (mode) => change({ mode, flipped: mode === "flip" && state.mode === "flip" && !state.flipped }),
+  flip: () => change({ mode: "flip", flipped: state.mode !== "flip" || !state.flipped }),
+  against: (which) => change({ against: which ? Number(which) : (state.against + 1) % MATCHES.length }),
+  divider: (by) => change({ mode: "swipe", divider: clamp(state.divider + by * DIVIDER_STEP, 0, 1) }),
+  boxes: () => change({ boxes: !state.boxes }),
+  finding: (direction) => summary.findings.length && actions.showFinding(nextFinding(Number(direction))),
+  showFinding(number) {
+    const { first_frame, box } = summary.findings[number];
+    if (camera.zoom && box) zoomTo(firstCanvas(), box);
+    goTo(indexOfFrame.get(first_frame) ?? state.index, { finding: Number(number) });
+    $("viewer").scrollIntoView({ block: "nearest" });
+  },
+  zoom(direction) {
+    stepZoom(firstCanvas(), Number(direction));
+    change();
+  },
+  fit() {
+    camera.zoom = null;
+    change();
+  },
+  closeUp() {
+    if (camera.zoom || !frames.length) return actions.fit();
+    const placed = summary.findings.findIndex(({ box }) => box);
+    if (placed >= 0 && !boxesOf(frames[state.index]).length) actions.showFinding(placed);
+    const box = pointOfInterest();
+    if (box) zoomTo(firstCanvas(), box);
+    else stepZoom(firstCanvas(), 1);
+    change();
+  },
+  leadIn() {
+    state.leadInFolded = sceneStart > 0 && !state.leadInFolded;
+    goTo(Math.max(state.index, firstUnfolded()));
+    drawTimeline();
+  },
+  batch(step) {
+    if (batchState !== null) location.href = `../index.html#${batchState}&step=${step}`;
+  },
+};
+
+function followFragment() {
+  const number = new URLSearchParams(location.hash.slice(1)).get("frame");
+  goTo((number ? indexOfFrame.get(Number(number)) : null) ?? view.opening);
+}
+
+bind(actions, {
+  ArrowLeft: "step -1", ArrowRight: "step 1", "Shift+ArrowLeft": "step -10", "Shift+ArrowRight": "step 10",
+  Home: "first", End: "last", p: "play", n: "finding 1", "Shift+n": "finding -1", l: "leadIn",
+  1: "mode side", 2: "mode flip", 3: "mode swipe", 4: "mode difference", " ": "flip",
+  r: "against", b: "boxes", ",": "divider -1", ".": "divider 1",
+  z: "closeUp", "+": "zoom 1", "=": "zoom 1", "-": "zoom -1", 0: "fit",
+  u: "batch 0", "[": "batch -1", "]": "batch 1",
+});
+watchPointer(change);
+watchTimeline(goTo);
+addEventListener("hashchange", () => {
+  followFragment();
+  $("viewer").scrollIntoView({ block: "nearest" });
+});
+addEventListener("theme", drawTimeline);
+
+$("batch-links").hidden = batchState === null;
+$("panes").style.setProperty("--aspect", sizeOf(view.opening).width / sizeOf(view.opening).height);
+followFragment();
+new ResizeObserver(drawTimeline).observe($("tracks"));
+new ResizeObserver(() => drawViewer()).observe($("panes"));

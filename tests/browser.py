@@ -1,0 +1,54 @@
+"""Headless Chromium for tests of pages. Use `from browser import chromium, visit  # noqa: F401`."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+def chromium_path():
+    """The system's Chromium; None leaves it to Playwright to find one that it installed."""
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+# One for each module: two Playwrights can't run at once, and each importing module gets its own fixture.
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(chromium, tmp_path_factory):
+    """visit(path, fragment="", **context_options) opens a file and gives Playwright's page.
+
+    The test fails on a console error, a failed request, or a request for anything but the tests' own files.
+    `page.problems` lists them, for a test that expects some.
+    """
+    contexts, problems = [], []
+    inside = (tmp_path_factory.getbasetemp().as_uri(), "data:", "blob:")
+
+    def open_page(path, fragment="", **options):
+        contexts.append(chromium.new_context(**{"viewport": {"width": 1280, "height": 900}, **options}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(15_000)
+        page.problems = problems
+        page.on("pageerror", lambda error: problems.append(f"error: {error}"))
+        page.on("console", lambda line: line.type == "error" and problems.append(f"console: {line.text}"))
+        page.on(
+            "request", lambda sent: sent.url.startswith(inside) or problems.append(f"outside: {sent.url}")
+        )
+        # Leaving a page aborts what it was still loading, which is no failure.
+        page.on(
+            "requestfailed",
+            lambda sent: sent.failure == "net::ERR_ABORTED" or problems.append(f"failed: {sent.url}"),
+        )
+        page.goto(path.as_uri() + fragment)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not problems
