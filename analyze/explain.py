@@ -39,7 +39,7 @@ def with_explanations(
 def _explanations(
     analysis: Analysis, pictures: RunPictures, profile: Profile, explainer: Explainer
 ) -> Iterator[tuple[int, Explanation]]:
-    """A mismatch comes twice, without and then with its reference, so that a failure between loses nothing."""
+    """A mismatch comes without and then with its reference, so that a failure in between loses nothing."""
     samples = sample(analysis)
     spare = MAX_CAPTIONS - len(samples)
     for index, why in samples.items():

@@ -95,7 +95,7 @@ def _byte_alphabet():
 
 
 def tiny_clip(folder):
-    """Writes a random CLIP with the file and tensor names of the real export, and returns it and its tokenizer."""
+    """Writes a random CLIP with the file and tensor names of the real export; returns model and tokenizer."""
     import torch
     from transformers import CLIPConfig, CLIPModel, CLIPTokenizer
 

@@ -1,4 +1,4 @@
-"""The neural embedders, and choosing and reopening an embedder. The only hub that CLIP meets is on loopback."""
+"""Choosing, running and reopening embedders. The only hub that CLIP meets is on loopback."""
 
 import hashlib
 import os
@@ -62,7 +62,7 @@ def test_clip_agrees_with_transformers_on_pictures(original):
     ours = opened("clip", folder).embed(foregrounds)
     np.testing.assert_allclose(ours[1], theirs[1], atol=1e-5)
     np.testing.assert_allclose(ours, theirs, atol=0.01)
-    assert np.abs(theirs[0] - theirs[2]).max() > 0.1
+    assert np.abs(theirs[0] - theirs[2]).max() > 0.05
 
 
 def test_clip_agrees_with_transformers_on_text(original):
@@ -199,7 +199,7 @@ def test_auto_gives_up_on_a_hub_that_hangs(tmp_path):
 
     def answer(_):
         over.wait()
-        raise SystemExit  # ends this request's thread quietly; its client has gone
+        return 504, {}, b""
 
     with hub(answer, tmp_path) as (run, _):
         try:

@@ -39,10 +39,10 @@ def is_endpoint(choice: str | None) -> bool:
 
 
 def open_explainer(choice: str | None) -> Explainer:
-    """`choice` is a name in MODELS, a hub id, a local folder or an endpoint's URL; None takes the first that works.
+    """`choice` is a name in MODELS, a hub id, a local folder or an endpoint's URL.
 
-    This costs nothing and never fails. The model is found and loaded for the first caption, so hold one
-    explainer for a whole batch.
+    None takes the first of MODELS that works. This costs nothing and never fails: the model is found and
+    loaded for the first caption, so hold one explainer for a whole batch.
     """
     if not choice:
         return FirstThatWorks([Candidate(m, partial(_if_it_fits, m, need)) for m, need in MODELS.values()])

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,13 @@ from refbank.modelcache import key_of
 from refbank.modelfiles import canonical, model_folder, sha256_of
 
 INSTALL_HINT = 'Captions need the explain extra: pip install "refbank[explain]".'
-CONFIG, WEIGHTS = "config.json", "model.safetensors"
+CONFIG, WEIGHTS, GENERATION = "config.json", "model.safetensors", "generation_config.json"
 # transformers takes the processor from whichever of these a model has. No code is ever downloaded.
 SIDE_FILES = (
     "added_tokens.json",
     "chat_template.jinja",
     "chat_template.json",
-    "generation_config.json",
+    GENERATION,
     "merges.txt",
     "preprocessor_config.json",
     "processor_config.json",
@@ -70,17 +71,23 @@ class LocalModel:
     def load(self) -> tuple[Any, Any]:
         """The processor and the network."""
         import torch
-        import transformers
+        from safetensors import safe_open
 
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        processor = transformers.AutoProcessor.from_pretrained(  # type: ignore[no-untyped-call]
-            self.folder, trust_remote_code=False
-        )
-        # fp32, because most CPUs are far slower at the 16 bits that the weights are stored in.
-        network, report = transformers.AutoModelForImageTextToText.from_pretrained(
-            self.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        transformers: Any = import_module("transformers")  # whose Auto classes have no usable types
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        processor = transformers.AutoProcessor.from_pretrained(self.folder, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+        # fp32, because most CPUs are far slower at the 16 bits that the weights are stored in. Reading them
+        # one at a time keeps the file from being mapped beside its copy, which takes half as much again.
+        with safe_open(self.folder / WEIGHTS, "pt", backend="pread") as file:
+            weights = {name: file.get_tensor(name).float() for name in file.offset_keys()}
+        architecture = transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)]
+        network, report = architecture.from_pretrained(
+            None, config=config, state_dict=weights, dtype=torch.float32, output_loading_info=True
         )
         if missing := sorted(report["missing_keys"]):  # transformers has made them up at random
             raise ModelUnavailable(f"{self.folder / WEIGHTS} lacks {missing[0]}.")
+        if (self.folder / GENERATION).is_file():
+            network.generation_config = transformers.GenerationConfig.from_pretrained(self.folder)
         return processor, network
