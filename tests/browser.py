@@ -1,4 +1,4 @@
-"""Headless Chromium for tests of pages. Use `from browser import chromium, visit  # noqa: F401`."""
+"""Headless Chromium for tests of pages. A test module gets it with `pytest_plugins = ["browser"]`."""
 
 import shutil
 
@@ -11,7 +11,7 @@ def chromium_path():
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
-# One for each module: two Playwrights can't run at once, and each importing module gets its own fixture.
+# Closed after each module, because Playwright keeps an event loop running in the main thread.
 @pytest.fixture(scope="module")
 def chromium():
     with sync_playwright() as playwright:

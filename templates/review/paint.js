@@ -37,9 +37,11 @@ function swatch(colour, texture, height = 1) {
 
 // Gives the canvas one pixel for each of the screen's, which also clears it.
 function freshContext(canvas) {
-  const { width, height } = canvas.getBoundingClientRect();
-  canvas.width = Math.max(Math.round(width * devicePixelRatio), 1);
-  canvas.height = Math.max(Math.round(height * devicePixelRatio), 1);
+  const { left, right, top, bottom } = canvas.getBoundingClientRect();
+  // Browsers snap each edge to a pixel. Any other size would be stretched, and so blurred.
+  const between = (from, to) => Math.max(Math.round(to * devicePixelRatio) - Math.round(from * devicePixelRatio), 1);
+  canvas.width = between(left, right);
+  canvas.height = between(top, bottom);
   return canvas.getContext("2d");
 }
 

@@ -1,0 +1,219 @@
+"""A batch's order, exit status and baseline, and its outputs other than the page."""
+
+import html
+import json
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from fake_runs import HOSTILE, FakeRun, entry_of
+from markdown_it import MarkdownIt
+from output_schemas import read_valid
+
+from analyze.reports.batch import assess_batch, batch_json, read_baseline, unusable_entry, write_batch_report
+from analyze.reports.junit import write_junit
+from analyze.reports.markdown import write_markdown
+from analyze.reports.terminal import batch_table, run_lines
+from refbank.errors import RefbankError
+
+
+def batch_of(*entries, scenes=(), known=(), baseline=None):
+    return assess_batch(entries, scenes, known, baseline)
+
+
+def baseline_of(folder, *entries):
+    write_batch_report(batch_of(*entries), folder)
+    return read_baseline(folder)
+
+
+def mixed_batch():
+    return batch_of(
+        entry_of("none", "A-1"),
+        entry_of("ended_early", "A-2"),
+        unusable_entry("empty", None, "It holds no frames."),
+        entry_of("frozen", "A-10"),
+        entry_of("frozen", "A-9"),
+        entry_of("black_screen", "B-1"),
+        entry_of("black_screen", "B-2"),
+        scenes=["A-1", "C-10", "C-2"],
+        known=["B-1", "A-1"],
+    )
+
+
+def test_runs_are_listed_worst_first_with_known_failures_after_the_others():
+    batch = mixed_batch()
+    assert [row.entry.name for row in batch.rows] == ["b-2", "a-9", "a-10", "empty", "a-2", "b-1", "a-1"]
+    assert (batch.not_run, batch.now_passing) == (("C-2", "C-10"), ["A-1"])
+
+
+@pytest.mark.parametrize(
+    ("modes", "known", "status"),
+    [
+        (["none", "none"], [], 0),
+        (["none", "ended_early"], [], 3),
+        (["none", None], [], 3),
+        (["frozen", "ended_early"], [], 1),
+        (["frozen", "none"], ["S-0"], 0),
+        (["frozen", "ended_early"], ["S-0"], 3),
+        (["frozen", "displaced"], ["S-0"], 1),
+        ([], [], 3),
+    ],
+)
+def test_exit_status(modes, known, status):
+    entries = [
+        entry_of(mode, f"S-{at}") if mode else unusable_entry("bad", f"S-{at}", "No frames.")
+        for at, mode in enumerate(modes)
+    ]
+    assert batch_of(*entries, known=known, scenes=["NEVER-1"]).exit_status == status
+
+
+def test_known_failure_passes_only_when_all_its_runs_do():
+    assert not batch_of(
+        entry_of("none", run="a"), entry_of("frozen", run="b"), known=["FISHING-1"]
+    ).now_passing
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "change"),
+    [
+        ("none", "none", "unchanged"),
+        ("none", "frozen", "newly_broken"),
+        ("none", "ended_early", "newly_broken"),
+        ("ended_early", "frozen", "newly_broken"),
+        ("frozen", "none", "fixed"),
+        ("frozen", "black_screen", "still_broken"),
+        ("frozen", "ended_early", "still_broken"),
+    ],
+)
+def test_change_follows_the_scene_when_runs_are_renamed(tmp_path, before, now, change):
+    baseline = baseline_of(tmp_path, entry_of(before, run="monday"))
+    batch = batch_of(entry_of(now, run="tuesday"), baseline=baseline)
+    assert (batch.rows[0].change, batch.changes) == (change, {change: ["FISHING-1"]})
+
+
+def test_runs_of_one_scene_are_each_compared_with_their_namesake(tmp_path):
+    baseline = baseline_of(tmp_path, entry_of("none", run="day"), entry_of("frozen", run="night"))
+    now = entry_of("frozen", run="day"), entry_of("none", run="night"), entry_of("none", "NEW-1")
+    batch = batch_of(*now, baseline=baseline)
+    changes = {row.entry.name: row.change for row in batch.rows}
+    assert changes == {"day": "newly_broken", "night": "fixed", "new-1": "new"}
+    assert batch.changes == {"still_broken": ["FISHING-1"], "new": ["NEW-1"]}
+
+
+def test_single_runs_folder_is_a_baseline(tmp_path):
+    FakeRun(holed=[5]).write(tmp_path)
+    baseline = read_baseline(tmp_path)
+    entry = FakeRun(unreadable=[11]).write(tmp_path)
+    assert run_lines(batch_of(entry, baseline=baseline), Path("page.html")).splitlines() == [
+        "FISHING-1: validated",
+        "Every dump matches.",
+        "Allowed variations: night: the sky is dark",
+        "Unreadable dump: frame_00660.png is cut off",
+        "Against the baseline: fixed (was visually_close_semantically_wrong)",
+        "Review: page.html",
+    ]
+
+
+def test_scene_name_that_is_not_utf8_finds_its_baseline(tmp_path):
+    scene = os.fsdecode(b"CAF\xc9-1")
+    batch = batch_of(entry_of("none", scene), baseline=baseline_of(tmp_path, entry_of("frozen", scene)))
+    assert batch.rows[0].change == "fixed"
+    assert batch.rows[0].page == "caf%C9-1/vision-review.html"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (None, "holds no vision-batch.json"),
+        ("{", "not valid JSON"),
+        ("[]", "top level"),
+        ('{"format_version": 2}', "newer refbank"),
+        ('{"format_version": 1, "runs": [{"run": "a", "scene": null, "verdict": "ok"}]}', "runs.0.verdict"),
+    ],
+)
+def test_bad_baseline_names_the_problem_and_the_flag(tmp_path, text, words):
+    if text:
+        (tmp_path / "vision-batch.json").write_text(text)
+    with pytest.raises(RefbankError, match=f"{words}.*--baseline"):
+        read_baseline(tmp_path)
+
+
+def test_batch_json_follows_its_schema(tmp_path):
+    batch = mixed_batch()
+    baseline = baseline_of(tmp_path, *(row.entry for row in batch.rows[:4]))
+    for each in (batch_of(*(row.entry for row in batch.rows), baseline=baseline), batch):
+        write_batch_report(each, tmp_path)
+        written = read_valid(tmp_path / "vision-batch.json")
+        assert written == json.loads(json.dumps(batch_json(each)))
+    assert written["counts"]["title_black_persistence"] == 2
+    assert written["known_failures_now_passing"] == ["A-1"]
+
+
+def test_users_own_index_is_refused_and_kept(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(RefbankError, match=r"index\.html.*--out"):
+        write_batch_report(mixed_batch(), tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_junit_has_a_case_for_each_run_and_each_scene_not_run(tmp_path):
+    write_junit(mixed_batch(), tmp_path / "new" / "junit.xml")
+    suite = ElementTree.parse(tmp_path / "new" / "junit.xml").find("testsuite")
+    assert [suite.get(total) for total in ("tests", "failures", "errors", "skipped")] == ["9", "3", "2", "3"]
+    kinds = {case.get("name"): (case[0].tag, case[0].get("type")) for case in suite}
+    assert kinds["A-9 (a-9)"] == ("failure", "frozen")
+    assert kinds["A-2 (a-2)"] == ("error", "ended_early")
+    assert kinds["B-1 (b-1)"] == ("skipped", "black_screen")
+    assert kinds["A-1 (a-1)"] == ("system-out", None)
+
+
+def test_junit_keeps_names_as_text(tmp_path):
+    write_junit(
+        batch_of(entry_of("frozen", HOSTILE, HOSTILE, reason="]]>\x00\udce9")), tmp_path / "junit.xml"
+    )
+    case = ElementTree.parse(tmp_path / "junit.xml").find("testsuite/testcase")
+    assert (case.get("name"), case[0].get("message")) == (HOSTILE, "]]>\\x00\\xe9")
+
+
+def test_junit_that_cannot_be_written_names_the_flag(tmp_path):
+    with pytest.raises(RefbankError, match="--junit"):
+        write_junit(mixed_batch(), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text", [HOSTILE, "a|b", "a\\|b", "`a` ``b", "*a* _b_ ~~c~~ [d](e) ![f](g)", "@all &amp; <b>x</b> \\"]
+)
+def test_markdown_keeps_names_and_reasons_as_text(tmp_path, text):
+    write_markdown(batch_of(entry_of("frozen", text, text, reason=text)), tmp_path / "summary.md")
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    rendered = parser.render((tmp_path / "summary.md").read_text("utf-8"))
+    cells = [line for line in rendered.splitlines() if line.startswith("<td")]
+    plain = [cell.replace("<code>", "").replace("</code>", "")[4:-5] for cell in cells]
+    assert plain[0] == plain[1] == plain[4] == html.escape(text)
+
+
+def test_markdown_and_table_stay_short_for_500_runs(tmp_path):
+    entries = [entry_of("frozen", f"SCENE-{at}", reason="long " * 200) for at in range(500)]
+    batch = batch_of(*entries, scenes=[f"OTHER-{at}" for at in range(500)])
+    write_markdown(batch, tmp_path / "summary.md")
+    text = (tmp_path / "summary.md").read_text("utf-8")
+    assert len(text) < 65_536 and "more runs are not validated" in text
+    assert len(batch_table(batch).splitlines()) < 30 and "480 more" in batch_table(batch)
+
+
+def test_table_names_what_needs_attention():
+    lines = [" ".join(line.split()) for line in batch_table(mixed_batch()).splitlines()]
+    assert lines[1] == "B-2 b-2 black_screen 600"
+    assert "B-1 b-1 black_screen 600 known failure" in lines
+    assert "1 of 7 runs validated, 1 known to fail" in lines
+    assert "Not run (2 scenes): C-2, C-10" in lines
+    assert "Unusable run: empty: It holds no frames." in lines
+    assert lines[-1].startswith("Known failures that now pass") and lines[-1].endswith("A-1")
+
+
+def test_terminal_spells_out_control_characters():
+    batch = batch_of(entry_of("frozen", "A\x1b[2J\n\u202e-1", reason="ring\x07"))
+    for text in (batch_table(batch), run_lines(batch, Path("page.html"))):
+        assert "A\\x1b[2J\\x0a\\u202e-1" in text
+        assert text.replace("\n", "").isprintable()
