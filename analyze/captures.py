@@ -61,7 +61,7 @@ class Found:
     @property
     def names(self) -> tuple[str, ...]:
         """For each folder, a name that is unique here and safe for an output folder. Pass it to load_run."""
-        homes = [_ancestry(folder)[-1] for folder in self.folders]
+        homes = [_absolute(folder) if self.is_batch else _ancestry(folder)[-1] for folder in self.folders]
         uses = Counter(_safe(home.name).casefold() for home in homes)
         taken, names = set(_RESERVED_NAMES), []
         for home in homes:

@@ -6,7 +6,7 @@ MAX_PICTURE_PIXELS = 40_000_000
 # Room for the largest picture, uncompressed.
 MAX_FILE_BYTES = 256 * 2**20
 # Scene lists, profiles and JSON files.
-MAX_TEXT_BYTES = 256 * 2**20
+MAX_TEXT_BYTES = 512 * 2**20
 # Every frame of an hour at 60 Hz is 216,000.
 MAX_FRAMES_PER_RUN = 250_000
 MAX_FRAMES_PER_SCENE = 100_000

@@ -3,6 +3,7 @@
 import io
 import stat
 import struct
+import warnings
 import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ _ANIMATED = "the file holds several frames. Save each as its own PNG"
 # glibc hands picture-sized blocks back to the system until it has seen a larger one freed. Faulting
 # them in again for every file triples the time of a decode, so show it one. No page is touched.
 np.empty(24 << 20, np.uint8)
+# Pillow warns of what our own errors say better. `catch_warnings` is not safe across threads.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
 class _Refused(Exception):

@@ -8,6 +8,12 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from refbank.textfiles import read_json, validated
 
 
+def _plain(value: Any) -> Any:
+    if isinstance(value, str):  # JSON can escape half of a surrogate pair, which UTF-8 can't hold
+        return value.strip().encode("utf-8", "backslashreplace").decode()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
 
@@ -17,7 +23,7 @@ class Record(BaseModel):
         """Shell scripts write null or "" for what they don't know, and leave spaces around values."""
         if not isinstance(data, dict):
             return data
-        stripped = {key: value.strip() if isinstance(value, str) else value for key, value in data.items()}
+        stripped = {key: _plain(value) for key, value in data.items()}
         return {key: value for key, value in stripped.items() if value is not None and value != ""}
 
 
@@ -25,12 +31,12 @@ class SceneRecord(Record):
     """metadata.json, and `scene` in result.json."""
 
     ads_name: str = ""
-    tag: int | str = ""
+    tag: str = ""
     boot_string: str = ""
 
     @property
     def name(self) -> str | None:
-        return f"{self.ads_name}-{self.tag}" if self.ads_name and self.tag != "" else self.ads_name or None
+        return f"{self.ads_name}-{self.tag}" if self.ads_name and self.tag else self.ads_name or None
 
 
 class Outcome(Record):

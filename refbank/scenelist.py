@@ -39,6 +39,8 @@ def read_scene_list(path: Path) -> tuple[ListedScene, ...]:
 def _entry(words: list[str], place: str) -> ListedScene:
     if len(words) < 4:
         raise RefbankError(f'{place}: write FAMILY TAG INDEX STATUS and any boot words, as in "{_EXAMPLE}".')
+    if control := re.search(r"[\x00-\x1f\x7f]", "".join(words)):
+        raise RefbankError(f"{place}: remove the control character {control[0]!r}.")
     family, tag, index, status, *boot = words
     if not re.fullmatch(r"\d{1,9}", index):
         raise RefbankError(f'{place}: the index must be a whole number, as in "{_EXAMPLE}", not "{index}".')

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from refbank import limits
 from refbank.errors import RefbankError
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ def printable(text: str) -> str:
 
 def read_text(path: Path) -> str:
     try:
+        if path.stat().st_size > limits.MAX_TEXT_BYTES:
+            raise RefbankError(f"{path} is over the limit of {limits.MAX_TEXT_BYTES >> 20} MB for text.")
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
         raise RefbankError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
@@ -32,7 +35,9 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
+        if not (text := read_text(path)).strip():
+            raise RefbankError(f"{path} is empty. Write it again, or delete it.")
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise RefbankError(f"{path} is not valid JSON: {error}.") from error
 
@@ -44,13 +49,17 @@ def folded_keys(value: Any) -> Any:
     return [folded_keys(item) for item in value] if isinstance(value, list) else value
 
 
-def validated(model: type[_Model], data: Any, path: Path, defaults: Mapping[str, Any] | None = None) -> _Model:
+def validated(
+    model: type[_Model], data: Any, path: Path, defaults: Mapping[str, Any] | None = None
+) -> _Model:
     """Check a file's data against a model. A mistake names the file and the key."""
     from pydantic import ValidationError
 
-    data = folded_keys(data)
     try:
+        data = folded_keys(data)
         return model.model_validate({**(defaults or {}), **data} if isinstance(data, dict) else data)
+    except RecursionError as error:
+        raise RefbankError(f"{path} is nested too deeply.") from error
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(str(part) for part in first["loc"]) or "the top level"

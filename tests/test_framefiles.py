@@ -1,0 +1,102 @@
+import io
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from trees import png, quick, relative, tree
+
+from refbank.errors import RefbankError
+from refbank.folders import Listing
+from refbank.framefiles import frames_of, list_frames
+
+
+def numbers(folder):
+    return [frame.number for frame in list_frames(folder)]
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        "frame_{:05}.png",
+        "Game 2 (SLUS-20312)_frame{}.png",
+        "frame-{:03}.png",
+        "baseline_{:04}.png",
+        "FRAME_{}.PNG",
+        "{}.bmp",
+        "shot_{}_640x480.png",
+        "кадр {}.webp",
+        os.fsdecode(b"\xff\xfe_{}.png"),
+    ],
+)
+def test_frames_are_sorted_by_value(tmp_path, naming):
+    assert numbers(tree(tmp_path, *map(naming.format, (100_000, 9, 99_999, 60)))) == [9, 60, 99_999, 100_000]
+
+
+def test_litter_and_debris_are_not_frames(tmp_path):
+    litter = ["._frame_1.png", ".DS_Store", "Thumbs.db", "cpu_to_vram_copy_1.png", "cpu_to_vram_copy_2.png"]
+    others = ["sheet.png", "logo2.png", "frame_3.json", "frame_4.png/", "thumb_1.jpg", "thumb_2.jpg"]
+    assert numbers(tree(tmp_path, "frame_1.png", "frame_2.png", *litter, *others)) == [1, 2]
+
+
+@pytest.mark.parametrize("name", ["picture.png", "Lines16BPP.png"])
+def test_a_lone_unnumbered_picture_is_frame_0(tmp_path, name):
+    assert numbers(tree(tmp_path, name)) == [0]
+
+
+def test_copies_and_conversions_count_once(tmp_path):
+    bmp = io.BytesIO()
+    Image.open(io.BytesIO(png())).save(bmp, "BMP")
+    copies = dict.fromkeys(["frame_1.png", "frame_1 (2).png", "Copy of frame_1.png"], png())
+    tree(tmp_path, "frame_2.png", "frame_1.jpg", files=copies | {"frame_1.bmp": bmp.getvalue()})
+    assert relative(list_frames(tmp_path), tmp_path) == ["frame_1.png", "frame_2.png"]
+
+
+def test_dumps_that_cannot_be_read_are_still_listed(tmp_path):
+    tree(tmp_path, "frame_1.png", "frame_2.jpg", files={"frame_3.png": b""})
+    (tmp_path / "frame_4.png").symlink_to("nowhere")
+    (tmp_path / "frame_5.png").symlink_to("frame_5.png")
+    assert numbers(tmp_path) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["a_frame1.png", "b_frame1.png"], "two series.*a_frame1.png and b_frame1.png"),
+        (["baseline_0.png", "baseline_1.png", "result_1.png"], "two series"),
+        (["frame_1.png", "shot_5.png", "shot_6.png"], "two series"),
+        (["frame_1.png", "frame_01.png"], "frame_1.png and frame_01.png have the same frame number"),
+        (["frame_1.png", "frame_1.bmp"], "same frame number"),
+        (["before.png", "after.png"], "no frame numbers"),
+        ([f"frame_{10**20}.png"], "too large"),
+    ],
+)
+def test_ambiguous_names_are_refused_and_no_dump_is_dropped(tmp_path, names, cause):
+    with pytest.raises(RefbankError, match=cause):
+        list_frames(tree(tmp_path, *names))
+
+
+def test_too_many_frames_are_refused(tmp_path):
+    with pytest.raises(RefbankError, match="3 frames, over the limit of 2"):
+        list_frames(tree(tmp_path, "1.png", "2.png", "3.png"), limit=2)
+
+
+@quick
+@given(
+    st.sets(
+        st.lists(st.sampled_from(["frame", "_", "1", "02", "x", " ", "٣", "²", "."]), max_size=5).map("".join)
+    )
+)
+def test_any_names_give_rising_numbers_or_a_message(stems):
+    names = tuple(f"{stem}.png" for stem in sorted(stems))
+
+    def listed(order):
+        try:
+            return [frame.number for frame in frames_of(Listing(Path("absent"), order, {}, (), False))]
+        except RefbankError as error:
+            assert "absent" in str(error)
+            return []
+
+    assert listed(names) == sorted(set(listed(names[::-1])))
