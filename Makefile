@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.installed
+	$(BIN)/refbank demo
+
+test: $(VENV)/.installed-dev
+	.ci/install-chromium $(BIN)/python
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("refbank needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(PIP) -e .
+	@touch $@
+
+# torch comes first, so that the extra finds the tested version in place and fetches no other.
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(PIP) torch==2.13.0
+	$(PIP) -e ".[dev]"
+	@touch $(VENV)/.installed $@
