@@ -6,6 +6,8 @@ from refbank._cli.common import Command, Terminal, jobs_option
 from refbank.embedders import NAMES
 from refbank.textfiles import printable
 
+CAPTION_BUDGET = 60  # at 5 to 7 s each on two cores, a coffee break
+
 
 @click.command(cls=Command)
 @click.argument("references", type=click.Path(path_type=Path), default="regtest-references")
@@ -14,6 +16,14 @@ from refbank.textfiles import printable
 @click.option("--embedder", type=click.Choice(NAMES, case_sensitive=False), default="auto", show_default=True)
 @click.option("--model", metavar="DIR|ID", help="A local folder or hub id for the embedder's model.")
 @click.option("--scenes", type=click.Path(path_type=Path), metavar="FILE", help="The scene list.")
+@click.option("--captions", is_flag=True, help="Have a model describe some frames. Run it again for more.")
+@click.option(
+    "--caption-budget",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help=f"With --captions: how many to add this time. Default: {CAPTION_BUDGET}.",
+)
+@click.option("--explainer", metavar="NAME", help="With --captions: a model's name, a folder or a URL.")
 @jobs_option
 def build(
     references: Path,
@@ -22,11 +32,17 @@ def build(
     embedder: str,
     model: str | None,
     scenes: Path | None,
+    captions: bool,
+    caption_budget: int | None,
+    explainer: str | None,
     jobs: int,
 ) -> None:
     """Index the reference scenes. Only what changed since the last build is redone."""
     from refbank.building.build import BuildRequest, build_bank
+    from refbank.semantics.page import PAGE
 
+    if not captions and (explainer or caption_budget is not None):
+        raise click.UsageError("--explainer and --caption-budget need --captions.")
     built = build_bank(BuildRequest(references, bank, profile, embedder, model, scenes, jobs), Terminal())
     index = built.bank.index
     click.echo(
@@ -37,3 +53,12 @@ def build(
     click.echo(
         printable(f"The bank {'is up to date' if built.unchanged else 'was written'}: {built.bank.folder}")
     )
+    if captions:
+        from refbank.explainers import open_explainer
+        from refbank.semantics.captioning import caption_bank
+
+        budget = CAPTION_BUDGET if caption_budget is None else caption_budget
+        done = caption_bank(built.bank, open_explainer(explainer), budget, Terminal())
+        rest = f"{done.waiting} to go; the same command makes more" if done.waiting else "none to go"
+        click.echo(f"Captions: {done.made} new, {done.earlier} from before, {rest}.")
+    click.echo(printable(f"To see or correct its labels, open {built.bank.folder / PAGE}"))

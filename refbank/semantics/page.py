@@ -1,0 +1,130 @@
+"""corrections.html: the bank's scenes and clusters, where a person corrects their labels."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from refbank.bank.reader import Bank
+from refbank.resources import shipped
+from refbank.semantics.clusters import Cluster
+from refbank.semantics.corrections import FORMAT_VERSION, Correction, spelled_frames
+from refbank.semantics.labels import Label, Stretch, TakeLabels
+from refbank.semantics.thumbnails import thumbnail_url
+from refbank.textfiles import printable
+
+PAGE = "corrections.html"
+PICTURES_ON_A_CARD = 4
+_Card = dict[str, Any]
+
+
+def corrections_page(
+    bank: Bank, takes: Sequence[TakeLabels], clusters: Sequence[Cluster], unmatched: Sequence[Correction]
+) -> bytes:
+    scenes = [card for take in takes if (card := _scene_card(bank, take))]
+    groups = _cluster_cards(takes, clusters)
+    # In the order of their takes, so that each plate is read once.
+    poses = sorted({pose for card in (*scenes, *groups) for pose in card["pictures"]})
+    sighted = {actor.name for take in takes for stretch in take.stretches for actor in stretch.actors}
+    data = {
+        "format_version": FORMAT_VERSION,
+        "actors": list(dict.fromkeys([*(actor.name for actor in bank.profile.actors), *sorted(sighted)])),
+        "objects": [subject.name for subject in bank.profile.objects],
+        "scenes": scenes,
+        "clusters": groups,
+        "pictures": {
+            pose: [bank.take_of(pose).scene, bank.first_frame(pose).number, thumbnail_url(bank, pose)]
+            for pose in poses
+        },
+    }
+    families = sorted({stretch.family.value for take in takes for stretch in take.stretches})
+    return _rendered(data, families, [correction.place for correction in unmatched])
+
+
+def _scene_card(bank: Bank, take: TakeLabels) -> _Card | None:
+    if not (stretches := [stretch for stretch in take.stretches if stretch.pose is not None]):
+        return None
+    live = [stretch for stretch in stretches if stretch.cluster is not None] or stretches
+    first, last = stretches[0].first, stretches[-1].last
+    poses = list(dict.fromkeys(stretch.pose for stretch in live))
+    count = min(PICTURES_ON_A_CARD, len(poses))
+    return {
+        "title": f"{take.scene} ({take.variant})" if take.variant else take.scene,
+        "detail": f"frames {first} to {last}",
+        "range": [first, last],
+        "places": [{"scene": take.scene, "variant": take.variant}],
+        "pictures": [poses[(2 * at + 1) * len(poses) // (2 * count)] for at in range(count)],
+        **_labels(live),
+    }
+
+
+def _cluster_cards(takes: Sequence[TakeLabels], clusters: Sequence[Cluster]) -> list[_Card]:
+    members: dict[int | None, list[Stretch]] = defaultdict(list)
+    ranges: dict[int | None, dict[tuple[str, str], list[tuple[int, int]]]] = defaultdict(dict)
+    for take in takes:
+        for number, run in groupby(take.stretches, lambda stretch: stretch.cluster):
+            members[number] += (own := list(run))
+            ranges[number].setdefault((take.scene, take.variant), []).append((own[0].first, own[-1].last))
+    return [
+        {
+            "title": f"Cluster {number}",
+            "detail": f"{cluster.family}, {cluster.phase}, {cluster.sprite_density} density, "
+            f"{len(cluster.poses)} {'pose' if len(cluster.poses) == 1 else 'poses'}",
+            "places": [
+                {"scene": scene, "variant": variant, "frames": spelled_frames(own)}
+                for (scene, variant), own in ranges[number].items()
+            ],
+            "pictures": _centre_to_edge(cluster.poses),
+            **_labels(members[number]),
+        }
+        for number, cluster in enumerate(clusters)
+    ]
+
+
+def _centre_to_edge(poses: Sequence[int]) -> list[int]:
+    steps = PICTURES_ON_A_CARD - 1
+    return list(dict.fromkeys(poses[at * (len(poses) - 1) // steps] for at in range(steps + 1)))
+
+
+def _labels(stretches: Sequence[Stretch]) -> _Card:
+    """Each sighting with the share of the stretches that it holds for, and the best of the other labels."""
+    confidences: dict[tuple[str, bool, str], list[float]] = defaultdict(list)
+    for stretch in stretches:
+        for sighting in (*stretch.actors, *stretch.objects):
+            if not sighting.scenery and (sighting.present or sighting.source == "correction"):
+                confidences[sighting.name, sighting.present, sighting.source].append(sighting.confidence)
+    sightings = [
+        {
+            "name": name,
+            "present": present,
+            "source": source,
+            "share": round(len(own) / len(stretches), 3),
+            "confidence": round(sum(own) / len(own), 2),
+        }
+        for (name, present, source), own in sorted(confidences.items())
+    ]
+    return {
+        "sightings": sightings,
+        "family": _best(stretch.family for stretch in stretches),
+        "action": _best(stretch.action for stretch in stretches),
+        "caption": _best(stretch.caption for stretch in stretches),
+    }
+
+
+def _best(labels: Iterable[Label | None]) -> dict[str, object] | None:
+    counts = Counter(filter(None, labels))
+    return vars(max(counts, key=lambda label: (label.confidence, counts[label]))) if counts else None
+
+
+def _rendered(data: object, families: list[str], unmatched: list[str]) -> bytes:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from markupsafe import Markup
+
+    folder = shipped("templates")
+    environment = Environment(loader=FileSystemLoader(folder), autoescape=True, undefined=StrictUndefined)
+    environment.globals["inline"] = lambda name: Markup((folder / name).read_text("utf-8"))
+    # Only "<" can end a script element, and in JSON it occurs only inside strings.
+    script = Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
+    page = environment.get_template("corrections/page.html")
+    return printable(page.render(data=script, families=families, unmatched=unmatched)).encode()
