@@ -17,6 +17,7 @@ from refbank.semantics.labels import Sighting, Stretch, labels_of
 from refbank.semantics.thresholds import NAMING_CONFIDENCE
 
 GOOD_MATCH = 0.5  # confidence, under which the classifier is asked
+EXACT_MATCH = 0.99
 _THE_ACTOR = re.compile(r"\b[Tt]he actor\b")
 
 
@@ -72,7 +73,8 @@ class _Run:
             return frame
         damage = None if frame.state == "match" else self._damage(index)
         # A frozen dump is a correct frame at the wrong time.
-        if not (damage or frame.state == "match" or (frame.state == "frozen" and match.confidence >= 1)):
+        intact = frame.state == "match" or (frame.state == "frozen" and match.confidence >= EXACT_MATCH)
+        if not (damage or intact):
             return frame
         actors, objects = (
             self._presences(index, match, kind, damage) for kind in (labels.actors, labels.objects)
@@ -117,8 +119,7 @@ class _Run:
                 # Whatever is wrong in a dump may be the very one who should be absent.
                 found.append(None if damage else Presence(sighting.name, False, None, sighting.confidence))
             elif placement := self._placement(index, match):
-                foreground = Box(*self._bank.poses[match.pose].tolist()[2:6])
-                found.append(presence_of(sighting, foreground, placement, damage))
+                found.append(presence_of(sighting, self._bank.sprite(match.pose), placement, damage))
         return tuple(filter(None, found))
 
     def _find_damage(self, index: int) -> Damage | None:

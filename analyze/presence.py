@@ -8,8 +8,11 @@ from analyze.model import Difference, Presence, Wrong, position_of
 from refbank.pixels import Box, Bytes, Mask, Sprite, count, region
 from refbank.semantics.labels import Sighting
 
-PRESENT_SHARE = 0.5  # of an actor's pixels must be right
-ABSENT_SHARE = 0.85  # of an actor's pixels must be missing, with no such amount extra elsewhere
+PRESENT_SHARE = 0.7  # of the foreground in an actor's box must be right; part of it may be what is behind him
+ABSENT_SHARE = 0.85  # of an actor's pixels must be missing
+MOVED_SHARE = 0.5  # of the missing amount: with this much extra, he may only have moved
+FOREGROUND_SHARE = 0.1  # of an actor's box; with less, he stood so still that he is in the plate
+IN_VIEW_SHARE = 0.25  # of an actor's box
 SPECK_SHARE = 0.0004  # of the picture: damage this small can't hide an actor whose place isn't known
 CULPRIT_SHARE = 0.7  # of a finding's pixels must be those of the actors that it names
 
@@ -29,12 +32,13 @@ class Placement:
         left, top = self.x + round(box.x * across), self.y + round(box.y * down)
         return Box(left, top, round(box.width * across), round(box.height * down)).clipped(self.shape)
 
-    def in_view(self, box: Box) -> bool:
+    def share_in_view(self, box: Box) -> float:
         own = self.box(box)
         if not (own.width and own.height):
-            return False
+            return 0
         covers = [cover.moved((-own.x, -own.y)) for cover in self.hidden]
-        return not (covers and region((own.height, own.width), covers).all())
+        covered = count(region((own.height, own.width), covers)) if covers else 0
+        return (own.width * own.height - covered) / (box.width * self.scale[0] * box.height * self.scale[1])
 
 
 class Damage:
@@ -58,7 +62,7 @@ class Damage:
         self._speck = SPECK_SHARE * placement.shape[0] * placement.shape[1] / self._dump_pixels
 
     def presence(self, sighting: Sighting) -> tuple[bool, float] | None:
-        """Whether he is there, with the share of pixels that says so. None if moved, recoloured or unclear."""
+        """Whether he is there, and the share of pixels that says so. None if moved or recoloured."""
         kinds = self._kinds[self._own(sighting)]
         if not kinds.size:
             return None
@@ -66,7 +70,7 @@ class Damage:
         if wrong <= (1 - PRESENT_SHARE) * kinds.size and (sighting.box or wrong <= self._speck):
             return True, 1 - wrong / kinds.size
         extra = count(self._difference.kinds == Wrong.EXTRA) / self._dump_pixels
-        if missing >= ABSENT_SHARE * kinds.size and extra < PRESENT_SHARE * missing:
+        if missing >= ABSENT_SHARE * kinds.size and extra < MOVED_SHARE * missing:
             return False, missing / kinds.size
         return None
 
@@ -93,21 +97,24 @@ def _inside(x: np.typing.NDArray[np.intp], y: np.typing.NDArray[np.intp], box: B
 
 
 def presence_of(
-    sighting: Sighting, foreground: Box, placement: Placement, damage: Damage | None
+    sighting: Sighting, foreground: Sprite, placement: Placement, damage: Damage | None
 ) -> Presence | None:
     """Without damage, all of the foreground in view is there. None where the dump doesn't tell."""
-    if sighting.scenery or not foreground.width:
-        return None
     box = sighting.box
-    if box is None:
-        # He may be in any part of the foreground, so all of it has to be in view.
-        seen, (across, down) = placement.box(foreground), placement.scale
-        if seen.width * seen.height < ABSENT_SHARE * foreground.width * across * foreground.height * down:
-            return None
-    if not placement.in_view(box or foreground):
+    if sighting.scenery or not _is_judged(box, foreground, placement):
         return None
     if (verdict := damage.presence(sighting) if damage else (True, 1.0)) is None:
         return None
     present, share = verdict
     position = position_of(placement.box(box), *placement.shape[::-1]) if box and present else None
     return Presence(sighting.name, present, position, round(sighting.confidence * share, 2))
+
+
+def _is_judged(box: Box | None, foreground: Sprite, placement: Placement) -> bool:
+    """Whether matching the foreground has looked at his pixels at all."""
+    if box:
+        own = count(foreground.mask[box.moved((-foreground.x, -foreground.y)).slices])
+        in_foreground = own >= FOREGROUND_SHARE * box.width * box.height
+        return in_foreground and placement.share_in_view(box) >= IN_VIEW_SHARE
+    # He may be in any part of the foreground, so nearly all of it has to be in view.
+    return placement.share_in_view(foreground.box) >= ABSENT_SHARE

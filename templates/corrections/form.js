@@ -26,8 +26,8 @@ function makeForm(card, subjects) {
     field("Action", textInput("action", card.action?.value ?? "what happens"), "wide"),
     field("Family", family),
   );
-  if (card.range) form.append(field("Only in frames", textInput("frames", `all, or such as ${card.range.join("-")}`)));
-  form.append(Object.assign(element("button", "wide", "Clear"), { type: "reset" }));
+  if (card.range) form.append(field("Only in frames", textInput("frames", card.range.join("-"))));
+  form.append(Object.assign(element("button", "", "Clear"), { type: "reset" }));
   form.addEventListener("submit", (event) => event.preventDefault());
   return form;
 }

@@ -5,6 +5,7 @@ let shown = "scenes";
 let saved = "[]";
 
 const muted = (text) => element("span", "muted", text);
+const credit = (source, confidence) => `from ${source}${confidence < 1 ? `, ${confidence}` : ""}`;
 const corrections = () => everyCard.flatMap((card) => card.corrections ?? []);
 const unsaved = () => corrections().length > 0 && JSON.stringify(corrections()) !== saved;
 
@@ -18,12 +19,12 @@ function picture(pose, card) {
 
 function sightingTag({ name, present, source, share, confidence }) {
   const part = share < 1 ? ` in ${clamp(Math.round(share * 100), 1, 99)}%` : "";
-  return element("span", "tag", `${present ? "" : "no "}${name}${part} `, muted(`${source} ${confidence}`));
+  return element("span", "tag", `${present ? "" : "no "}${name}${part} `, muted(credit(source, confidence)));
 }
 
 function labelled(label) {
-  const origin = label.model ? `model-labelled: ${label.model}, ${label.source}` : label.source;
-  return [`${label.value} `, muted(`(${origin} ${label.confidence})`)];
+  const model = label.model ? `; model-labelled: ${label.model.split("/").pop()}` : "";
+  return [`${label.value} `, muted(`(${credit(label.source, label.confidence)}${model})`)];
 }
 
 function facts(card) {
