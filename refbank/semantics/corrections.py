@@ -46,7 +46,11 @@ def _listed(value: object) -> object:
     return [] if value is None else [value] if isinstance(value, str) else value
 
 
-_Text = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+def _spaced(value: object) -> object:
+    return " ".join(value.split()) if isinstance(value, str) else value
+
+
+_Text = Annotated[str, StringConstraints(min_length=1, max_length=1000), BeforeValidator(_spaced)]
 _Names = Annotated[tuple[_Text, ...], BeforeValidator(_listed)]
 
 

@@ -14,7 +14,7 @@ from refbank.semantics.corrections import Correction
 from refbank.semantics.guesses import Guess
 from refbank.semantics.labels import Label, Sighting, Stretch, TakeLabels
 from refbank.semantics.seeds import Sheets
-from refbank.semantics.thresholds import ONE_PIECE_SHARE
+from refbank.semantics.thresholds import MAX_ACTOR_SHARE, ONE_PIECE_SHARE
 
 
 class Labeller:
@@ -89,7 +89,8 @@ class Labeller:
         return tuple(replace(a, box=self._one_piece(pose)) if a.present else a for a in actors)
 
     def _find_one_piece(self, pose: int) -> Box | None:
-        if self._bank.take_of(pose).whole:
+        take, row = self._bank.take_of(pose), self._bank.poses[pose]
+        if row["width"] * row["height"] > MAX_ACTOR_SHARE * take.width * take.height:
             return None
         sprite = self._bank.sprite(pose)
         for box, mask in blobs(sprite.mask)[:1]:

@@ -87,7 +87,7 @@ def _by_labels(bank: Bank, words: frozenset[str], named: str | None) -> Iterator
 
 def _texts(take: TakeLabels, stretch: Stretch, synonyms: dict[str, str]) -> list[tuple[float, str, str]]:
     """All that is said of a stretch: its weight, the words, and how to show it."""
-    texts = [(NAME_WEIGHT, take.scene, f"{take.scene} (name)")]
+    texts = [(NAME_WEIGHT, take.scene.rstrip("0123456789"), f"{take.scene} (name)")]
     labels = [stretch.family if stretch.family.source == "correction" else None, stretch.action]
     sightings = (*stretch.actors, *stretch.objects)
     # A caption that a person has contradicted must not bring the frame back.

@@ -14,6 +14,7 @@ NEIGHBOUR_COSINE = 0.5  # a caption spreads no further than this within its clus
 ZERO_SHOT_PROBABILITY = 0.6  # that the winning prompt needs
 CLIP_LOGIT_SCALE = 100  # what CLIP was trained with
 ONE_PIECE_SHARE = 0.9  # of a foreground's pixels; a sole actor is then taken to be that piece
+MAX_ACTOR_SHARE = 0.1  # of the picture; a foreground whose box is larger holds more than one actor
 
 CLUSTER_POSES = 25  # the size aimed at
 MAX_CLUSTERS_IN_GROUP = 16  # keeps the time linear in the number of poses
