@@ -1,5 +1,6 @@
 """What the commands share: options, progress on stderr, and errors without tracebacks."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -50,6 +51,9 @@ class Command(click.Command):
         # Work is shared out by run and by scene; the libraries' own thread pools would only compete.
         for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
         with _plain_errors():
             return super().invoke(ctx)
 

@@ -2,12 +2,13 @@ import click
 
 from refbank._cli.build import build
 from refbank._cli.common import CONTEXT
+from refbank._cli.demo import demo
 from refbank._cli.label import label
 from refbank._cli.search import search
 from refbank._cli.train import train
 
 
-@click.group(context_settings=CONTEXT, commands=[build, label, search, train])
+@click.group(context_settings=CONTEXT, commands=[build, demo, label, search, train])
 @click.version_option(package_name="refbank")
 def refbank() -> None:
     """Visual regression testing for emulator captures.

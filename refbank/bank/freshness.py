@@ -3,12 +3,15 @@
 import hashlib
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from refbank.bank.reader import Bank
 from refbank.bank.records import TakeRecord
 from refbank.bank.store import key_of
-from refbank.errors import RefbankError
+from refbank.errors import BankError, RefbankError
+from refbank.profile import load_profile
+from refbank.progress import Reporter
 from refbank.references import Take, find_references
 
 
@@ -51,3 +54,20 @@ def changed_scenes(bank: Bank, in_use: Collection[str]) -> list[str]:
         if name[0] in in_use and fingerprint(present[name], built[name])[1] != built[name].digest:
             changed.add(name[0])
     return sorted(changed)
+
+
+def require_fresh(bank: Bank, in_use: Collection[str], reporter: Reporter) -> None:
+    """A verdict against outdated references could be a false pass, so it is refused."""
+    changed = changed_scenes(bank, in_use)
+    if stale := [scene for scene in changed if scene in in_use]:
+        raise BankError(
+            f"The references of {', '.join(stale[:5])} in {bank.references} changed since the bank was built. "
+            "Run `refbank build`."
+        )
+    if changed:
+        reporter.say(
+            f"Added or removed since the bank was built: {', '.join(changed[:5])}. Run `refbank build`."
+        )
+    with suppress(RefbankError):
+        if load_profile(bank.profile_source).model_dump() != bank.profile.model_dump():
+            reporter.say("The profile changed since the bank was built. Run `refbank build` to apply it.")

@@ -52,13 +52,24 @@ class Bank:
             self.scenes.setdefault(take.scene, []).append(number)
         self.frames = lru_cache(32)(self._frames)
         self.layers = lru_cache(8)(self._layers)
+        self.plate = lru_cache(16)(self._plate)
         self.stage = lru_cache(8)(self._stage)
         self.vectors = lru_cache(32)(self._vectors)
         self.sprite = lru_cache(48)(self._sprite)
 
     @property
     def references(self) -> Path:
-        return Path(os.path.normpath(self.folder.resolve() / self.index.references))
+        return self.beside(self.index.references)
+
+    @property
+    def profile_source(self) -> str:
+        """A shipped profile's name, or the path of the user's own."""
+        source = self.index.profile_source
+        return str(self.beside(source)) if source.startswith(".") else source
+
+    def beside(self, relative: str) -> Path:
+        """The index names outside files from the bank's folder, so that they can move together."""
+        return Path(os.path.normpath(self.folder.resolve() / relative))
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -85,7 +96,7 @@ class Bank:
 
     def picture(self, pose: int) -> Picture:
         """The pose on its take's plate."""
-        return self.sprite(pose).over(self.layers(int(self.poses["take"][pose])).plate)
+        return self.sprite(pose).over(self.plate(int(self.poses["take"][pose])))
 
     def vector(self, pose: int) -> Vectors:
         """All zeros for an empty pose."""
@@ -121,6 +132,10 @@ class Bank:
 
     def _layers(self, take: int) -> TakeLayers:
         return TakeLayers.unpacked(self._read(self.takes[take].arrays_file))
+
+    def _plate(self, take: int) -> Picture:
+        plate: Picture = np.load(io.BytesIO(self._read(self.takes[take].arrays_file)))["plate"]
+        return plate
 
     def _stage(self, stage: int) -> StageLayers:
         return StageLayers.unpacked(self._read(self.index.stages[stage]))

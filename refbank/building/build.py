@@ -88,15 +88,14 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
 
 def rebuild(bank: Bank, jobs: int, reporter: Reporter | None = None) -> Built:
     """Build again with the settings that the bank records."""
-    index, home = bank.index, bank.folder.resolve()
-    profile_file = Path(os.path.normpath(home / index.profile_source))
+    index = bank.index
     request = BuildRequest(
         references=bank.references,
         bank=bank.folder,
-        profile=str(profile_file) if index.profile_source.startswith(".") else index.profile_source,
+        profile=bank.profile_source,
         embedder=index.embedder.name,
         model=None if index.embedder.name == "builtin" else index.embedder.model,
-        scenes=Path(os.path.normpath(home / index.scene_list)) if index.scene_list else None,
+        scenes=bank.beside(index.scene_list) if index.scene_list else None,
         jobs=jobs,
     )
     return build_bank(request, reporter)

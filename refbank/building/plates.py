@@ -11,9 +11,9 @@ from refbank.bank.layers import StageLayers
 from refbank.building import thresholds as limit
 from refbank.building.stages import Member
 from refbank.building.survey import Survey
-from refbank.pixels import Mask, Offset, Picture, blobs, commonest, count, differs, grown, shifted
+from refbank.pixels import Mask, Offset, Picture, blobs, closed, commonest, count, differs, grown, shifted
 from refbank.profile import Profile
-from refbank.scenery import prop_region, solid
+from refbank.scenery import prop_region, solid, watery
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +35,24 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     at = (take.offset[0] + int(stage.offset[0]), take.offset[1] + int(stage.offset[1]))
     outline = shifted(stage.mask, take.offset) & own.known
     ambient, colours = _ambient(take, stage, profile, at)
-
-    behind = _backdrop_behind(take, stage, pool, ambient)
-    stage_zone = shifted(grown(stage.mask | stage.ambient, 3) & stage.agreed, take.offset)
-    np.copyto(behind, shifted(stage.plate, take.offset), where=stage_zone)
-    foreign = differs(own.plate, behind) & own.known & ~ambient
+    stage_plate = shifted(stage.plate, take.offset)
+    on_stage = shifted(grown(stage.mask, 1) & stage.agreed, take.offset)
     for prop in profile.props:
-        zone = prop_region(foreign.shape, [prop], at)
-        if prop.on == "screen":
-            foreign &= ~(zone & profile.sky.holds(own.plate) & ~outline)
-        elif not prop.in_front and count(foreign & zone) > limit.SAME_PROP_SHARE * count(outline & zone):
-            foreign &= ~zone | own.changing  # this take has another raft or tide
+        zone = prop_region(outline.shape, [prop], at) & on_stage
+        if not prop.in_front and count(
+            differs(own.plate, stage_plate) & zone
+        ) > limit.SAME_PROP_SHARE * count(zone):
+            on_stage &= ~zone  # this take has another raft or tide
 
-    picture = np.where(_actors(foreign, own, outline, profile), behind, own.plate)
+    behind = np.where(on_stage, stage_plate, _backdrop_behind(take, stage, pool, ambient))
+    foreign = differs(own.plate, behind) & own.known & ~ambient
+    if own.on_backdrop:  # backdrop that ended up in the foreground would fail every run on another one
+        foreign &= own.changing | ~watery(own.plate, profile)
+        foreign &= own.changing | on_stage | closed(own.solid, 4)
+    picture = np.where(_actors(foreign, own, outline & on_stage), behind, own.plate)
+    np.copyto(picture, own.uncovered, where=(own.uncovered != own.plate) & ~on_stage & ~ambient)
     if own.on_backdrop:
-        outline &= ~differs(picture, shifted(stage.plate, take.offset)) | solid(picture, profile)
+        outline &= ~differs(picture, stage_plate) | solid(picture, profile)
     return Plate(picture, own.known, outline, ambient, colours)
 
 
@@ -68,41 +71,41 @@ def _ambient(take: Member, stage: StageLayers, profile: Profile, at: Offset) -> 
 
 
 def _backdrop_behind(take: Member, stage: StageLayers, pool: list[Member], ambient: Mask) -> Picture:
-    """The vote of the takes that have this one's backdrop, around its actors."""
-    own, footprint = take.survey, grown(stage.mask | stage.ambient, 5)
+    """The vote of the takes that have this one's backdrop around its actors."""
+    own, footprint = take.survey, grown(stage.mask, 2) | grown(stage.ambient, 3)
     own_footprint = shifted(footprint, take.offset)
-    around = grown(own.changing & ~ambient, 24) & ~own_footprint
-    places = np.flatnonzero(around if count(around) > 500 else ~own_footprint)
+    around = grown(own.changing & ~ambient, limit.DONOR_REACH) & ~own_footprint
+    places = np.flatnonzero((around if around.any() else ~own_footprint) & ~own.solid)
     places = places[:: max(len(places) // 3000, 1) | 1]
-    usable: dict[Offset, Mask] = {take.offset: np.ones(around.shape, bool)}
+
+    def usable(voter: Member) -> Mask:
+        clear = voter.survey.known & ~voter.survey.near_solid
+        return clear if voter.offset == take.offset else clear & ~shifted(footprint, voter.offset)
+
     agreement = []
     for donor in pool:
-        if donor.offset not in usable:
-            usable[donor.offset] = ~shifted(footprint, donor.offset) & ~own_footprint
-        shared = places[usable[donor.offset].ravel()[places]]
+        shared = places[usable(donor).ravel()[places]]
         same = ~differs(own.plate.ravel()[shared], donor.survey.plate.ravel()[shared])
         agreement.append(float(same.mean()) if same.size else 0.0)
     enough = max(limit.DONOR_AGREEMENT, max(agreement, default=0) - limit.DONOR_SLACK)
     donors = [donor for donor, share in zip(pool, agreement, strict=True) if share >= enough]
-    voters = [take, *donors[: limit.DONOR_TAKES]]
+    donors.sort(key=lambda donor: donor.offset != take.offset)  # these also see what the stage's edge hides
+    voters = [take, *donors[: limit.DONOR_TAKES], *donors[limit.DONOR_TAKES :][-3:]]
     plates = np.stack([voter.survey.plate for voter in voters])
-    return commonest(plates, np.stack([usable[voter.offset] & voter.survey.known for voter in voters]))[0]
+    return commonest(plates, np.stack([usable(voter) for voter in voters]))[0]
 
 
-def _actors(foreign: Mask, own: Survey, outline: Mask, profile: Profile) -> Mask:
+def _actors(foreign: Mask, own: Survey, outline: Mask) -> Mask:
     """Of what only this take's plate has, the pieces that are not its clouds or its sea."""
     if not outline.any():
         return foreign
-    is_solid = solid(own.plate, profile) if own.on_backdrop else None
     actors = np.zeros(foreign.shape, bool)
     for box, piece in blobs(foreign, gap=2):
         area = count(piece)
         covers_stage = count(piece & outline[box.slices]) >= min(limit.ACTOR_AREA, area)
-        leaves = count(piece & own.changing[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
-        if is_solid is None:
-            is_actor = covers_stage or leaves
+        if own.on_backdrop:
+            looks_like_one = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, 4)
         else:
-            is_actor = covers_stage or count(piece & is_solid[box.slices]) >= limit.ACTOR_SOLID_SHARE * area
-            is_actor &= covers_stage or leaves or area >= limit.ACTOR_AREA
-        actors[box.slices] |= piece & is_actor
+            looks_like_one = count(piece & own.changing[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
+        actors[box.slices] |= piece & (covers_stage or looks_like_one)
     return actors

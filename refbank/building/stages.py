@@ -47,7 +47,7 @@ def learn_stage(members: list[Member], profile: Profile, is_main: bool) -> Stage
         agreed &= _most(agrees[moved], seen[moved])
 
     if members[0].survey.on_backdrop:
-        outline = _outline_by_colour(plate, agreed, profile)
+        outline = _outline_by_colour(plate, agreed, profile, len(members))
     else:
         outline = _outline_by_movement(plate, agreed, members)
     ambient, colours = _ambient(members, seen)
@@ -62,14 +62,11 @@ def _most(agrees: Mask, seen: Mask) -> Mask:
     return enough
 
 
-def _outline_by_colour(plate: Picture, agreed: Mask, profile: Profile) -> Mask:
+def _outline_by_colour(plate: Picture, agreed: Mask, profile: Profile, voters: int) -> Mask:
     body = _large_pieces(opened(closed(solid(plate, profile) & agreed, 1), 1))
-    return filled(closed(body, 2)) & agreed & ~watery(plate, profile) & ~_specks_of_sky(plate, body, profile)
-
-
-def _specks_of_sky(plate: Picture, body: Mask, profile: Profile) -> Mask:
-    """A cloud that shows through a gap, as against a highlight that is dithered into the stage."""
-    return profile.sky.holds(plate) & ~body
+    outline = filled(closed(body, 2)) & agreed & ~watery(plate, profile)
+    # It takes a vote to tell a highlight on the stage from a cloud that shows through it.
+    return outline if voters > 2 else outline & (body | ~profile.sky.holds(plate))
 
 
 def _outline_by_movement(plate: Picture, agreed: Mask, members: list[Member]) -> Mask:
@@ -118,6 +115,6 @@ def _from_home(outline: Mask, profile: Profile) -> Offset:
     if profile.stage.top is None or not outline.any():
         return 0, 0
     top = bounds(outline).y
-    across = np.flatnonzero(outline[top : top + 2].any(axis=0))
-    x, y = int(np.median(across)) - profile.stage.top[0], top - profile.stage.top[1]
+    across = np.flatnonzero(outline[top : top + 4].any(axis=0))
+    x, y = int(across[0] + across[-1]) // 2 - profile.stage.top[0], top - profile.stage.top[1]
     return (0, 0) if abs(x) <= 3 and abs(y) <= 3 else (x, y)

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,19 @@ from refbank.bank.layers import Arrays
 from refbank.building import thresholds as limit
 from refbank.metrics import shows_overlay
 from refbank.pictures import read_picture
-from refbank.pixels import Mask, Picture, centred, commonest, differs, is_black, share_differing, to_15_bits
+from refbank.pixels import (
+    Mask,
+    Picture,
+    bounds,
+    centred,
+    closed,
+    commonest,
+    differs,
+    grown,
+    is_black,
+    share_differing,
+    to_15_bits,
+)
 from refbank.profile import Profile
 from refbank.references import Take
 from refbank.scenery import has_backdrop, is_black_screen, overlay_region, solid
@@ -21,6 +34,8 @@ MAX_OPENERS = 4
 @dataclass(frozen=True, eq=False)
 class Survey(Arrays):
     plate: Picture  # each pixel's commonest colour: an actor who stands still is in it
+    uncovered: Picture  # the plate, with backdrop wherever the take itself shows some behind an actor
+    solid: Mask  # of the plate: what can't be backdrop
     known: Mask
     changing: Mask
     restless: Mask  # changes in every part of the scene
@@ -31,6 +46,10 @@ class Survey(Arrays):
     on_backdrop: NDArray[np.bool_]
     patch_keys: NDArray[np.uint32]  # hashes of the plate's distinctive patches, sorted
     patch_xy: NDArray[np.int16]
+
+    @cached_property
+    def near_solid(self) -> Mask:
+        return grown(closed(self.solid, 4), 1)
 
 
 def survey(take: Take, profile: Profile) -> Survey:
@@ -49,12 +68,16 @@ def survey(take: Take, profile: Profile) -> Survey:
     restless = np.sum([off[quarter].any(axis=0) for quarter in quarters], axis=0) >= 3
     off_plate = np.median([share_differing(sample, plate) for sample in samples])
     on_backdrop = has_backdrop(plate, profile)
-    distinctive = known & solid(plate, profile) if on_backdrop else known
+    changing = off.any(axis=0)
+    is_solid = solid(plate, profile) if on_backdrop else np.zeros(shape, bool)
+    distinctive = known & is_solid if on_backdrop else known
     moving_camera = off_plate > limit.MOVING_CAMERA_SHARE
     return Survey(
         plate,
+        _uncovered(samples, plate, changing & closed(is_solid, 2), profile),
+        is_solid,
         known,
-        off.any(axis=0),
+        changing,
         restless,
         _recurring(samples, quarters, restless & (not moving_camera)),
         np.array(openers, np.uint32).reshape(-1, *shape),
@@ -109,6 +132,16 @@ def _is_like(picture: Picture, scene: Picture) -> bool:
     a, b = picture[::3, ::3], scene[::3, ::3]
     lit = ~(is_black(a) & is_black(b))
     return not lit.any() or float(differs(a, b)[lit].mean()) < limit.CUT_SHARE
+
+
+def _uncovered(samples: Picture, plate: Picture, covered: Mask, profile: Profile) -> Picture:
+    area = bounds(covered).grown(4).slices
+    uncovered, places = plate.copy(), covered[area]
+    if places.any():
+        bare = np.stack([~closed(solid(sample[area], profile), 2)[places] for sample in samples])
+        colours, votes = commonest(samples[:, area[0], area[1]][:, places], bare)
+        uncovered[covered] = np.where(votes > 0, colours, plate[covered])
+    return uncovered
 
 
 def _recurring(samples: Picture, quarters: list[NDArray[np.intp]], restless: Mask) -> NDArray[np.uint64]:

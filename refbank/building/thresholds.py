@@ -1,7 +1,7 @@
 """The build's thresholds. Shares are of 1; sizes are pixels unless named otherwise."""
 
 # Raise this with any change to how takes are surveyed or split, so that stored steps are not reused.
-RECIPE = 1
+RECIPE = 2
 
 # Surveying
 SAMPLE_FRAMES = 32  # enough for each wave phase to show in each quarter of a scene
@@ -22,7 +22,8 @@ POOL_TAKES = 25  # more voters change nothing and cost memory
 # Correcting plates
 DONOR_AGREEMENT = 0.75  # around the actors; another ocean agrees less
 DONOR_SLACK = 0.12  # below the best donor's agreement
-DONOR_TAKES = 11
+DONOR_TAKES = 9
+DONOR_REACH = 70  # around what moves; wider than an actor who only moves his head
 ACTOR_AREA = 10
 ACTOR_SOLID_SHARE = 0.15  # clouds and other water have none
 ACTOR_CHANGING_SHARE = 0.6  # an actor who walks away uncovers all of his place

@@ -1,0 +1,72 @@
+"""What a detector is given, and what it answers."""
+
+from dataclasses import dataclass, field
+
+from analyze import thresholds as limit
+from analyze.dumps import Shot
+from analyze.evidence import Evidence
+from analyze.examiners import Examiner
+from analyze.model import Mode, position_of
+from analyze.ranking import ProbeRanking
+from refbank.pixels import Box, Offset, Picture, count, shifted
+
+
+@dataclass(frozen=True)
+class Defect:
+    mode: Mode
+    pose: int | None  # that the dump should show
+    box: Box | None  # in the view
+    pixels: int
+    phrase: str  # such as "212 pixels of the actor at lower right are missing"
+
+
+@dataclass(eq=False)
+class Leads:
+    """What earlier dumps of the run have shown, so that later ones need no search."""
+
+    shifts: dict[Offset, ProbeRanking] = field(default_factory=dict)
+    searches_left: int = limit.SEARCHED_DUMPS
+    last_good_pose: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    examiner: Examiner
+    shot: Shot
+    pose: int
+    evidence: Evidence
+    leads: Leads
+
+    @property
+    def view(self) -> Picture:
+        return self.examiner.registration.view(self.shot)
+
+    def place(self, box: Box) -> str:
+        height, width = self.examiner.registration.framing.view_shape
+        if box.width > 0.7 * width and box.height > 0.7 * height:
+            return "across the picture"
+        position = position_of(box, width, height)
+        return "at the centre" if position == "center" else f"at {position.replace('-', ' ')}"
+
+    def share_on_pose(self) -> float:
+        sprite, box = self.examiner.registration.sprite(self.pose), self.evidence.box
+        on_pose = shifted(sprite.mask, (sprite.x - box.x, sprite.y - box.y), self.evidence.kinds.shape)
+        return count(on_pose & (self.evidence.kinds > 0)) / max(self.evidence.total, 1)
+
+    def subject(self) -> str:
+        """What the wrong pixels belong to."""
+        reference = self.examiner.registration.reference
+        if reference.record.whole:
+            return "the picture"
+        if self.share_on_pose() >= 0.4:
+            return "the actor"
+        return f"the {reference.bank.profile.stage.name}" if reference.has_stage else "the scenery"
+
+    def defect(
+        self, mode: Mode, phrase: str, pose: int | None = None, evidence: Evidence | None = None
+    ) -> Defect:
+        """`phrase` may hold {pixels} and {place}."""
+        found = evidence or self.evidence
+        pixels = f"{found.total} pixel{'s' * (found.total != 1)}"
+        text = phrase.replace("{pixels}", pixels).replace("{place}", self.place(found.box))
+        return Defect(mode, self.pose if pose is None else pose, found.box, found.total, text)

@@ -1,0 +1,103 @@
+"""The right pixels in the wrong place: one shift explains what is missing and what is extra."""
+
+import numpy as np
+
+from analyze import thresholds as limit
+from analyze.detectors.case import Case, Defect
+from analyze.examiners import Sprites
+from analyze.landmarks import Landmarks
+from analyze.model import Wrong
+from analyze.ranking import ProbeRanking
+from refbank.pixels import Offset, Sprite, count, grown, shifted
+
+
+def detect(case: Case) -> Defect | None:
+    examiner, leads = case.examiner, case.leads
+    if not isinstance(examiner, Sprites) or case.evidence.total < limit.SPRITE_AREA:
+        return None
+    for shift in leads.shifts:
+        if defect := _under_shift(case, examiner, shift, leads.shifts[shift]):
+            return defect
+    if defect := _one_part(case, examiner):
+        return defect
+    if leads.searches_left > 0:
+        leads.searches_left -= 1
+        for shift in _likely_shifts(case, examiner):
+            ranking = ProbeRanking(examiner.registration, examiner.background.visible, shift)
+            if defect := _under_shift(case, examiner, shift, ranking):
+                leads.shifts[shift] = ranking
+                return defect
+    return None
+
+
+def in_words(shift: Offset) -> str:
+    x, y = shift
+    across = [f"{abs(x)} pixels {'right' if x > 0 else 'left'}"] if x else []
+    down = [f"{abs(y)} pixels {'down' if y > 0 else 'up'}"] if y else []
+    return " and ".join(across + down)
+
+
+def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRanking) -> Defect | None:
+    view = case.view
+    pose = int(ranking.wrong(view, examiner.comparison.foreground(case.shot))[0].argmin())
+    moved = examiner.registration.reference.sprite(pose).moved(examiner.registration.at).moved(shift)
+    left = examiner.comparison.evidence_against(case.shot, moved.clipped(view.shape))
+    if left.total > limit.EXPLAINED * min(case.evidence.total, moved.area):
+        return None
+    return case.defect(
+        "displaced",
+        f"the actor {{place}} is displaced by {in_words(shift)}",
+        pose,
+        examiner.evidence(case.shot, pose),
+    )
+
+
+def _likely_shifts(case: Case, examiner: Sprites) -> list[Offset]:
+    """Poses of one actor share most of their pixels, so a roughly right pose finds the exact shift."""
+    areas = examiner.registration.reference.areas
+    by_size = np.argsort(np.abs(areas - examiner.foreground_area(case.shot)), kind="stable")[:4].tolist()
+    found: dict[Offset, float] = {}
+    for pose in dict.fromkeys(
+        [case.pose, *([] if case.leads.last_good_pose is None else [case.leads.last_good_pose]), *by_size]
+    ):
+        if areas[pose] >= limit.SPRITE_AREA:
+            shift, share = _find(case, examiner, examiner.registration.sprite(pose))
+            found[shift] = max(share, found.get(shift, 0))
+    return [
+        shift
+        for shift in sorted(found, key=lambda shift: -found[shift])[:2]
+        if found[shift] >= 0.5 and shift != (0, 0)
+    ]
+
+
+def _one_part(case: Case, examiner: Sprites) -> Defect | None:
+    """One of several actors: the part of the pose that is not in its place is found whole elsewhere."""
+    sprite, found = examiner.registration.sprite(case.pose), case.evidence
+    absent = (
+        shifted(
+            (found.kinds == Wrong.MISSING.value) | (found.kinds == Wrong.CHANGED.value),
+            (found.box.x - sprite.x, found.box.y - sprite.y),
+            sprite.mask.shape,
+        )
+        if sprite.mask.size
+        else sprite.mask
+    )
+    if not limit.SPRITE_AREA <= count(absent) <= 0.6 * sprite.area or count(absent) < 0.3 * found.total:
+        return None
+    shift, share = _find(case, examiner, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
+    if share < 0.9 or shift == (0, 0):
+        return None
+    return case.defect("displaced", f"the actor {{place}} is displaced by {in_words(shift)}")
+
+
+def _find(case: Case, examiner: Sprites, sprite: Sprite) -> tuple[Offset, float]:
+    if not sprite.mask.any():
+        return (0, 0), 0.0
+    area = examiner.comparison.foreground_sprite(case.shot).box.grown(3).clipped(case.view.shape)
+    within = grown(examiner.comparison.foreground(case.shot)[area.slices], 1)
+    if not within.any():
+        return (0, 0), 0.0
+    (x, y), share = Landmarks.of(sprite.pixels, sprite.mask, 96).search(
+        np.ascontiguousarray(case.view[area.slices]), within
+    )
+    return (x + area.x - sprite.x, y + area.y - sprite.y), share

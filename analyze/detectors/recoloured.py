@@ -1,0 +1,54 @@
+"""The right shapes in the wrong colours: one colour map explains the pixels that differ."""
+
+import numpy as np
+
+from analyze import thresholds as limit
+from analyze.detectors.case import Case, Defect
+from analyze.evidence import Evidence
+from analyze.examiners import Sprites
+from refbank.pixels import Picture, closed, to_15_bits
+
+
+def detect(case: Case) -> Defect | None:
+    examiner, poses = case.examiner, [case.pose]
+    if isinstance(examiner, Sprites):  # the colours mislead the ranking, so go by the outline too
+        overlap = examiner.ranking.overlap(examiner.comparison.foreground(case.shot))
+        poses += [pose for pose in np.argsort(-overlap, kind="stable")[:3].tolist() if overlap[pose] > 0.5]
+    for pose in dict.fromkeys(poses):
+        found = case.evidence if pose == case.pose else examiner.evidence(case.shot, pose)
+        if found.total >= limit.SPRITE_AREA and _follows_a_map(case, pose, found):
+            subject = case.subject() if pose == case.pose else "the actor"
+            return case.defect(
+                "wrong_colours", f"{{pixels}} of {subject} {{place}} have the wrong colours", pose, found
+            )
+    return None
+
+
+def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
+    area, wrong = found.box.slices, found.kinds > 0
+    expected = case.examiner.registration.sprite(pose).over(case.examiner.background.picture)[area]
+    seen = case.view[area]
+    wanted, got = _classes(expected[wrong]), _classes(seen[wrong])
+    # A map that merges all colours is a blot, and so is one that paints over a part of a plain area.
+    if min(_purity(wanted, got), _purity(got, wanted) + 0.2) < limit.COLOUR_PURITY:
+        return False
+    common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
+    around = np.isin(_classes(expected), common) & closed(wrong, 3)
+    same_shapes = float(wrong[around].mean()) >= 0.7
+    return same_shapes and (
+        len(common) > 1
+        or case.examiner.registration.sprite(pose).area >= 0.9 * found.total > 0
+        and case.share_on_pose() > 0.9
+    )
+
+
+def _classes(colours: Picture) -> np.typing.NDArray[np.uint16]:
+    """Four bits a channel, so that dither seldom splits a colour."""
+    return to_15_bits(colours) & np.uint16(0b11110_11110_11110)
+
+
+def _purity(cause: np.typing.NDArray[np.uint16], effect: np.typing.NDArray[np.uint16]) -> float:
+    """The share of the pixels whose second colour is the usual one for their first."""
+    pairs, times = np.unique(cause.astype(np.uint32) << 16 | effect, return_counts=True)
+    starts = np.flatnonzero(np.diff(pairs >> 16, prepend=-1))
+    return float(np.maximum.reduceat(times, starts).sum() / len(cause))

@@ -1,0 +1,69 @@
+"""Finding a known patch of pixels in a picture, by a sample of its most telling pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refbank.pixels import Mask, Offset, Picture, differs, to_15_bits
+
+SEEDS, CANDIDATES_PER_SEED, FIRST_TEST = 6, 4000, 24
+MIN_IN_VIEW = 0.3  # of the landmarks; a match on fewer is luck
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    x: NDArray[np.intp]
+    y: NDArray[np.intp]
+    colours: Picture
+
+    @staticmethod
+    def of(picture: Picture, mask: Mask, most: int = 240) -> "Landmarks":
+        """On edges where there are enough. Two pixels apart, so that a dither pattern is no edge."""
+        edges = np.zeros(mask.shape, bool)
+        edges[:, 2:] = picture[:, 2:] != picture[:, :-2]
+        edges[2:] |= picture[2:] != picture[:-2]
+        places = np.flatnonzero(edges & mask)
+        places = places if len(places) >= FIRST_TEST else np.flatnonzero(mask)
+        scattered = (np.arange(min(most, len(places))) * 0.6180339887 % 1 * len(places)).astype(np.intp)
+        y, x = np.divmod(places[scattered if len(places) > most else slice(None)], mask.shape[1])
+        return Landmarks(x, y, picture[y, x])
+
+    def agreement(self, picture: Picture, shift: Offset) -> float:
+        return float(self.agreements(picture, np.array([shift]))[0])
+
+    def agreements(
+        self, picture: Picture, shifts: NDArray[np.intp], most: int | None = None
+    ) -> NDArray[np.float64]:
+        """For each shift, the share of the landmarks in view that the picture has."""
+        x, y = self.x[:most] + shifts[:, :1], self.y[:most] + shifts[:, 1:]
+        inside = (x >= 0) & (x < picture.shape[1]) & (y >= 0) & (y < picture.shape[0])
+        found = picture.ravel()[(y * picture.shape[1] + x) * inside]
+        same = ~differs(found, np.broadcast_to(self.colours[:most], found.shape)) & inside
+        shares: NDArray[np.float64] = same.sum(axis=1) / np.maximum(
+            inside.sum(axis=1), MIN_IN_VIEW * x.shape[1] + 1e-9
+        )
+        return shares
+
+    def search(self, picture: Picture, within: Mask | None = None) -> tuple[Offset, float]:
+        """The best shift and its agreement. Only places that show one of the rarest colours are tried."""
+        if not len(self.x):
+            return (0, 0), 0.0
+        frequency = np.bincount(to_15_bits(picture[::3, ::3]).ravel(), minlength=1 << 15)[
+            to_15_bits(self.colours)
+        ]
+        places_of: dict[int, NDArray[np.intp]] = {}
+        candidates = [np.zeros((1, 2), np.intp)]
+        for seed in np.argsort(np.where(frequency > 0, frequency, 1 << 30), kind="stable")[
+            : 3 * SEEDS : 3
+        ].tolist():
+            if (colour := int(self.colours[seed])) not in places_of:
+                same = ~differs(picture, np.full(picture.shape, colour, np.uint32))
+                places_of[colour] = np.flatnonzero(same if within is None else same & within)
+            y, x = np.divmod(places_of[colour][:CANDIDATES_PER_SEED], picture.shape[1])
+            candidates.append(np.stack([x - self.x[seed], y - self.y[seed]], axis=1))
+        shifts = np.concatenate(candidates)
+        shifts = shifts[np.argsort(-self.agreements(picture, shifts, FIRST_TEST), kind="stable")[:40]]
+        shares = self.agreements(picture, shifts)
+        x, y = shifts[shares.argmax()].tolist()
+        return (x, y), float(shares.max())

@@ -1,0 +1,104 @@
+"""Laying a reference over a run: its framing, its colours and where its stage stands."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from analyze import thresholds as limit
+from analyze.colours import ColourMap, find_colour_map
+from analyze.dumps import Footage, Shot, spread
+from analyze.framing import Framing, find_framing
+from analyze.reference import Reference
+from refbank.pixels import Mask, Offset, Picture, Sprite, shifted
+from refbank.scenery import overlay_region
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    footage: Footage
+    reference: Reference
+    framing: Framing
+    at: Offset  # the reference's corner in the view, when its stage lies on the run's
+    colour_map: ColourMap | None = None
+
+    @property
+    def moved(self) -> Offset:
+        """How far the run's stage is from the reference's."""
+        return self.at[0] - self.framing.screen_at[0], self.at[1] - self.framing.screen_at[1]
+
+    @property
+    def stage_at(self) -> Offset:
+        """In the view, the origin of what is fixed to the stage."""
+        return self.at[0] + self.reference.record.offset[0], self.at[1] + self.reference.record.offset[1]
+
+    def view(self, shot: Shot) -> Picture:
+        framing, colours = self.framing, self.colour_map
+        if colours is None and framing.shrink == framing.enlarge and shot.shape == framing.shape:
+            return self.footage.picture(shot)
+
+        def make() -> Picture:
+            view = framing.view(self.footage.picture(shot))
+            return colours.apply(view) if colours else view
+
+        return self.footage.cache.get((shot.key, framing, colours), make)
+
+    def sprite(self, pose: int) -> Sprite:
+        return self.reference.sprite(pose).moved(self.at).clipped(self.framing.view_shape)
+
+    def placed(self, layer: Mask) -> Mask:
+        return shifted(layer, self.at, self.framing.view_shape)
+
+    @cached_property
+    def plate(self) -> Picture:
+        return shifted(self.reference.layers.plate, self.at, self.framing.view_shape)
+
+    @cached_property
+    def stage(self) -> Mask:
+        return self.placed(self.reference.layers.stage)
+
+    @cached_property
+    def outside_overlay(self) -> Mask:
+        overlay = overlay_region(self.framing.view_shape, self.reference.bank.profile, self.framing.screen_at)
+        return self.framing.visible(self.reference.shape) & ~overlay
+
+    def stage_agreement(self, shot: Shot) -> float:
+        return self.reference.landmarks.agreement(self.view(shot), self.at)
+
+
+def frame_run(footage: Footage, reference: Reference) -> Registration:
+    framing = find_framing(footage, reference)
+    return Registration(footage, reference, framing, framing.screen_at)
+
+
+def register(framed: Registration, shots: list[Shot]) -> Registration:
+    """`shots` are those that could be the scene: not black, title or boot screens."""
+    sample = spread(shots, limit.SAMPLE_DUMPS)
+    placed = _placed(framed, sample)
+    if not sample or not framed.framing.fits:
+        return placed
+    best = sorted(sample, key=lambda shot: -placed.stage_agreement(shot))
+    exact = placed.stage_agreement(best[0]) >= limit.STAGE_IN_PLACE
+    if exact and framed.reference.has_stage:
+        return placed
+    views = [placed.view(shot) for shot in spread(sample[len(sample) // 4 :], 8)]
+    colours = find_colour_map(views, framed.reference, placed.at, placed.outside_overlay)
+    return replace(placed, colour_map=colours) if colours else placed
+
+
+def _placed(framed: Registration, sample: list[Shot]) -> Registration:
+    reference = framed.reference
+    in_place = max((framed.stage_agreement(shot) for shot in sample), default=1.0)
+    moving_camera = reference.record.whole and len(reference.areas) > 1
+    if in_place >= limit.STAGE_IN_PLACE or moving_camera or not framed.framing.fits:
+        return framed
+    # Without a stage to go by, only a near-perfect match shows that the whole picture is shifted.
+    at, needed = (
+        framed.at,
+        max(in_place + 0.1, limit.STAGE_SHOWN if reference.has_stage else limit.STAGE_IN_PLACE),
+    )
+    for shot in spread(sample[len(sample) // 3 :][::-1], 4 if reference.has_stage else 2):
+        shift, share = reference.landmarks.search(framed.view(shot))
+        if share > needed:
+            at, needed = shift, share
+        if share >= limit.STAGE_IN_PLACE:
+            break
+    return replace(framed, at=at)
