@@ -17,7 +17,6 @@ from refbank.semantics.labels import Sighting, Stretch, labels_of
 from refbank.semantics.thresholds import NAMING_CONFIDENCE
 
 GOOD_MATCH = 0.5  # confidence, under which the classifier is asked
-EXACT_MATCH = 0.99
 _THE_ACTOR = re.compile(r"\b[Tt]he actor\b")
 
 
@@ -73,7 +72,7 @@ class _Run:
             return frame
         damage = None if frame.state == "match" else self._damage(index)
         # A frozen dump is a correct frame at the wrong time.
-        intact = frame.state == "match" or (frame.state == "frozen" and match.confidence >= EXACT_MATCH)
+        intact = frame.state == "match" or (frame.state == "frozen" and match.confidence == 1)
         if not (damage or intact):
             return frame
         actors, objects = (

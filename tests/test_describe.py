@@ -1,14 +1,17 @@
-"""What a run's dumps are said to show. The judge's part is played by hand, so each case is exact."""
+"""What a run's dumps are said to show. Most tests play the judge's part, to make each case exact."""
 
 import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from labelled import Parrot, built, world  # noqa: F401
 
 from analyze.describe import with_labels
 from analyze.model import Analysis, Difference, Finding, FrameResult, Layer, Match, Summary, Wrong
+from refbank._cli.analyze_run import analyze_run
+from refbank.demo.runs import write_run
 from refbank.metrics import Metrics
 from refbank.pixels import Box, Sprite, bounds, region, shifted
 from refbank.progress import Reporter
@@ -177,3 +180,12 @@ def test_the_classifier_speaks_only_once_trained_and_only_without_a_good_match(w
     assert "classifier: family" in frame.notes[0]
     assert "Pip" not in [actor.name for actor in frame.actors]  # that head has no lead
     assert guess()[1] == guess(state="lead_in", reference_match=None)[1] == []
+
+
+def test_analyze_run_says_who_is_missing_and_when(built, tmp_path):
+    first_bad = write_run(tmp_path, "FISHING-1", fault="blink")
+    result = CliRunner().invoke(analyze_run, [str(tmp_path), "--bank", str(built.folder), "--no-explain"])
+    assert (result.exit_code, "pixels of Pip at" in result.output) == (1, True)
+    frames = json.loads((tmp_path / "vision-analysis.json").read_text())["frames"]
+    pip = {f["frame_number"]: a["present"] for f in frames for a in f["actors"] if a["name"] == "Pip"}
+    assert (pip[min(pip)], pip[first_bad], pip[max(pip)]) == (True, False, True)

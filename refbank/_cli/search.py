@@ -55,7 +55,8 @@ def _by_picture(bank: "Bank", path: Path, top: int) -> list["Hit"]:
 
     return [
         Hit(m.scene, m.variant, m.frame, m.frame_number, round(m.confidence, 3), "picture", evidence)
-        for m in find_picture(bank, read_picture(path), top)
+        for m in sorted(find_picture(bank, read_picture(path), top), key=lambda m: -m.confidence)
+        if m.confidence > 0
         for evidence in [f"the same in {', '.join(m.ties)}" if m.ties else ""]
     ]
 
