@@ -176,6 +176,14 @@ def test_zoom_jumps_to_the_finding_with_sharp_pixels_and_pans(visit, report):
     expect(level).to_contain_text("3")
 
 
+def test_zoom_follows_the_actor_out_of_view(visit, tmp_path):
+    FakeRun(count=44).write(tmp_path)
+    page = visit(tmp_path / "vision-review.html", "#frame=180")
+    press(page, "z", "End")
+    expect(page.locator("#zoom-level")).to_contain_text("4")
+    assert np.count_nonzero(pane(page) == 0xF0C080) == 584 * 16
+
+
 def test_play_runs_to_the_end_and_can_be_paused(visit, report):
     page = visit(report, "#frame=1260")
     button = page.locator("[data-do=play]")

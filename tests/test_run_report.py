@@ -145,3 +145,7 @@ def test_page_opens_on_the_dump_that_says_most():
     assert opening_index(FakeRun(count=12, lead_in=3).analysis()) == 7
     assert opening_index(FakeRun(count=5, lead_in=5, unreadable=[4]).analysis()) == 3
     assert opening_index(replace(FakeRun().analysis(), frames=())) == 0
+    assert opening_index(FakeRun(count=12).analysis(dominant_failure_mode="ended_early")) == 11
+    unsure = FakeRun().analysis(dominant_failure_mode="too_little_evidence")
+    frames = (*unsure.frames[:10], replace(unsure.frames[10], state="doubtful"))
+    assert opening_index(replace(unsure, frames=frames)) == 10

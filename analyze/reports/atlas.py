@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from analyze.reports.folder import ASSETS
+from refbank.folders import ASSETS_FOLDER
 from refbank.pixels import Picture, Sprite, channels, count
 
 TILE = 16  # pixels a side
@@ -54,8 +54,8 @@ def save_picture(pixels: Picture, out: Path, kind: str) -> tuple[str, int]:
     image = Image.frombytes("RGBA", size, channels(pixels ^ CLEAR).tobytes(), "raw", "BGRA")
     image.save(encoded, "WEBP", lossless=True, quality=0, method=0)  # the least effort: no loss either way
     data = encoded.getvalue()
-    address = f"{ASSETS}/{kind}-{hashlib.sha256(data).hexdigest()[:16]}.webp"
-    (out / ASSETS).mkdir(exist_ok=True)
+    address = f"{ASSETS_FOLDER}/{kind}-{hashlib.sha256(data).hexdigest()[:16]}.webp"
+    (out / ASSETS_FOLDER).mkdir(exist_ok=True)
     (out / address).write_bytes(data)
     return address, len(data)
 

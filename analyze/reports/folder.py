@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from refbank.errors import RefbankError
+from refbank.folders import ASSETS_FOLDER
 from refbank.textfiles import write_whole
 
 ANALYSIS = "vision-analysis.json"
@@ -15,7 +16,6 @@ REVIEW = "vision-review.html"
 MARKDOWN = "vision-summary.md"
 INDEX = "index.html"
 BATCH = "vision-batch.json"
-ASSETS = "vision-assets"
 RUN_FILES = (SUMMARY, ANALYSIS, REVIEW)
 
 # How each kind of file begins when refbank wrote it.
@@ -61,15 +61,15 @@ def check_writable(out: Path, batch: bool = False) -> None:
         refuse_foreign(out / name for name in (MARKDOWN, *((INDEX, BATCH) if batch else RUN_FILES)))
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str | bytes) -> None:
     with writing(path.parent):
         refuse_foreign([path])
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, text.encode(), durable=False)
+        write_whole(path, text.encode() if isinstance(text, str) else text, durable=False)
 
 
 def remove_assets(out: Path) -> None:
-    assets = out / ASSETS
+    assets = out / ASSETS_FOLDER
     if assets.is_dir():
         for path in assets.iterdir():
             if _ASSET_NAME.fullmatch(path.name):

@@ -30,7 +30,7 @@ def _case(row: Row) -> Element:
     entry, summary = row.entry, row.entry.summary
     name = f"{entry.scene} ({entry.name})" if entry.scene and entry.scene != entry.name else entry.name
     case = Element("testcase", classname=one_line(entry.family or "unknown"), name=one_line(name))
-    lines = [f"{entry.verdict}: {entry.reason}", *row.remarks]
+    lines = [", ".join([entry.verdict, *row.remarks]), entry.reason]
     if summary:
         lines += [finding.sentence for finding in summary.findings]
         lines += [f"Allowed: {variation_text(variation)}" for variation in summary.variations]
@@ -44,5 +44,5 @@ def _case(row: Row) -> Element:
         kind = summary.dominant_failure_mode if summary else "unusable"
         message = f"Known failure: {entry.reason}" if row.excused else entry.reason
         detail = SubElement(case, tag, type=kind, message=one_line(message))
-    detail.text = "\n".join(map(one_line, lines))
+    detail.text = "\n".join(map(one_line, dict.fromkeys(lines)))
     return case

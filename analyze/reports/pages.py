@@ -41,5 +41,9 @@ def _environment() -> "Environment":
     return environment
 
 
-def render(template: str, **values: object) -> str:
-    return SURROGATES.sub(spelled, _environment().get_template(template).render(values))
+def render(template: str, **values: object) -> bytes:
+    """Encoded piece by piece: as one string, a long run's page would take several times the memory."""
+    pieces = _environment().get_template(template).generate(values)
+    return b"".join(
+        (piece if piece.isascii() else SURROGATES.sub(spelled, piece)).encode() for piece in pieces
+    )

@@ -55,14 +55,17 @@ def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> Ru
 
 
 def opening_index(analysis: Analysis) -> int:
-    """The dump that says most: the first bad one, else the middle of the scene, else the last."""
+    """The dump that says most: the first bad or doubtful one, else a short run's last, else the middle."""
     summary, frames = analysis.summary, analysis.frames
     for index, frame in enumerate(frames):
         if frame.frame_number == summary.first_bad_frame:
             return index
     readable = [index for index, frame in enumerate(frames) if frame.state != "unreadable"]
     scene = [index for index in readable if frames[index].state not in ("lead_in", "tail")]
-    if not scene:
-        return readable[-1] if readable else 0
+    doubtful = [index for index in scene if frames[index].state == "doubtful"]
+    if doubtful and summary.dominant_failure_mode == "too_little_evidence":
+        return doubtful[0]
+    if not scene or summary.dominant_failure_mode == "ended_early":
+        return (scene or readable or [0])[-1]
     lively = [index for index in scene if frames[index].sprites_visible] or scene
     return lively[len(lively) // 2]

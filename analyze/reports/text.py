@@ -58,4 +58,4 @@ def listed(names: tuple[str, ...] | list[str], most: int, separator: str = ", ")
 
 
 def variation_text(variation: Variation) -> str:
-    return f"{variation.name}: {variation.detail}" if variation.detail else variation.name
+    return variation.detail if variation.name in variation.detail else f"{variation.name}: {variation.detail}"

@@ -1,27 +1,33 @@
 """The batch page's picture of one run: the dump beside its reference, cut to the finding."""
 
+from functools import reduce
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from analyze.model import Analysis, RunPictures
+from analyze.model import Analysis, Finding, RunPictures
 from analyze.reports.atlas import CLEAR, save_picture
 from refbank.pixels import Box, Picture, channels, from_channels
 
 WIDTH, HEIGHT, GAP = 128, 90, 4  # pixels: of each half, and between them
 MARGIN = 12  # pixels of surroundings
-OUTLINE = (0, 230, 255, 0)  # yellow, as on the run's page
+OUTLINE, OUTLINE_EDGE = (0, 230, 255, 0), (0, 0, 0, 0)  # yellow in black, as on the run's page
 
 
 def write_thumbnail(analysis: Analysis, pictures: RunPictures, index: int, out: Path) -> str | None:
+    findings = analysis.summary.findings
+    if findings and not findings[0].box:
+        index = _middle(analysis, findings[0], index)
     if not analysis.frames or (dump := pictures.dump(index)) is None:
         return None
-    frame, findings = analysis.frames[index], analysis.summary.findings
+    frame = analysis.frames[index]
     finding = (findings[0].box if findings else None) or frame.mismatch_box
     match = frame.reference_match or frame.best_expected_match
     layers = pictures.reference(index, match) if match else []
-    view = _view(finding, dump.shape)
+    seen = pictures.reference(index, frame.best_global_match) if frame.best_global_match else []
+    actors = [layer.sprite.box for layer in (*layers[1:], *seen[1:])]  # as expected, and as they seem to be
+    view = _view(finding or (reduce(Box.union, actors) if actors else None), dump.shape)
 
     canvas = np.full((HEIGHT, 2 * WIDTH + GAP), CLEAR)
     canvas[:, :WIDTH] = _cut(dump, view, finding)
@@ -31,6 +37,16 @@ def write_thumbnail(analysis: Analysis, pictures: RunPictures, index: int, out: 
             reference = layer.sprite.over(reference)
         canvas[:, -WIDTH:] = _cut(reference, view, finding)
     return save_picture(canvas, out, "thumbnail")[0]
+
+
+def _middle(analysis: Analysis, finding: Finding, otherwise: int) -> int:
+    """A wrong scene, say, starts much like the right one, and is plainer to see halfway through."""
+    within = [
+        index
+        for index, frame in enumerate(analysis.frames)
+        if finding.first_frame <= frame.frame_number <= finding.last_frame and frame.state != "unreadable"
+    ]
+    return within[len(within) // 2] if within else otherwise
 
 
 def _view(focus: Box | None, shape: tuple[int, ...]) -> Box:
@@ -54,6 +70,7 @@ def _cut(picture: Picture, view: Box, finding: Box | None) -> Picture:
         box = finding.moved((-view.x, -view.y))
         near = round(box.x * scale) - 2, round(box.y * scale) - 2
         far = round((box.x + box.width) * scale) + 1, round((box.y + box.height) * scale) + 1
+        cv2.rectangle(small, (near[0] - 1, near[1] - 1), (far[0] + 1, far[1] + 1), OUTLINE_EDGE)
         cv2.rectangle(small, near, far, OUTLINE)
     half = np.full((HEIGHT, WIDTH), CLEAR)
     half[Box((WIDTH - width) // 2, (HEIGHT - height) // 2, width, height).slices] = from_channels(small)

@@ -2,7 +2,7 @@
 const ZOOMS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32];
 const CLOSE_UP_MARGIN = 8; // picture pixels around a finding
 const CLOSE_UP_MOST = 8; // a closer look would lose the surroundings
-const camera = { zoom: null, x: 0, y: 0 };
+const camera = { zoom: null, x: 0, y: 0, following: false };
 
 // Device pixels for each picture pixel. Whole numbers keep pixels square, and are worth some empty space.
 function scaleIn(canvas) {
@@ -29,7 +29,7 @@ function pictureAt(canvas, x, y) {
 }
 
 function pan(canvas, across, down) {
-  Object.assign(camera, pictureAt(canvas, canvas.width / 2 - across, canvas.height / 2 - down));
+  Object.assign(camera, pictureAt(canvas, canvas.width / 2 - across, canvas.height / 2 - down), { following: false });
 }
 
 // Steps the zoom, keeping the canvas point x, y over the same pixel.
@@ -49,6 +49,14 @@ function zoomTo(canvas, box) {
   const fits = (room, length) => room / devicePixelRatio / (length + 2 * CLOSE_UP_MARGIN);
   const most = Math.min(fits(canvas.width, box.width), fits(canvas.height, box.height), CLOSE_UP_MOST);
   camera.zoom = ZOOMS.findLast((zoom) => zoom <= most) ?? 1;
-  camera.x = box.x + box.width / 2;
-  camera.y = box.y + box.height / 2;
+  Object.assign(camera, centreOf(box), { following: true });
+}
+
+const centreOf = (box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+
+// The camera moves only when it must, since a still view makes changes between dumps easiest to see.
+function keepInView(canvas, box) {
+  const [near, far] = [pictureAt(canvas, 0, 0), pictureAt(canvas, canvas.width, canvas.height)];
+  const { x, y } = centreOf(box);
+  if (x < near.x || x > far.x || y < near.y || y > far.y) Object.assign(camera, { x, y });
 }

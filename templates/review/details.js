@@ -2,7 +2,7 @@
 function facts(title, rows) {
   const known = rows.filter(([, value]) => value !== null && value !== undefined && value !== "");
   const cells = known.flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
-  return known.length ? [element("h2", "", title), element("dl", "", ...cells)] : [];
+  return known.length ? [element("div", title.toLowerCase(), element("h2", "", title), element("dl", "", ...cells))] : [];
 }
 
 const yesOrNo = (value) => (value === null ? null : value ? "yes" : "no");

@@ -22,6 +22,8 @@ function change(changes = {}) {
 
 function goTo(index, changes = {}) {
   const drawn = change({ index, playing: false, ...changes });
+  const followed = camera.zoom && camera.following && pointOfInterest();
+  if (followed) keepInView(firstCanvas(), followed);
   if (index < firstUnfolded()) {
     state.leadInFolded = false;
     drawTimeline();
@@ -53,11 +55,12 @@ function nextFinding(direction) {
   return order.find(ahead) ?? order[0];
 }
 
-// The finding if there is one here, else the reference's foreground.
+// The finding if there is one here, else the wrong pixels, else the reference's foreground.
 function pointOfInterest() {
-  const layers = view.shown[state.index]?.matches.find(Boolean) ?? [];
+  const shown = view.shown[state.index];
+  const [, foreground] = shown?.matches.find(Boolean) ?? [];
   return summary.findings[findingInView()]?.box ?? boxesOf(frames[state.index])[0] ??
-    (layers.length > 1 ? view.pictures[layers.at(-1)] : null);
+    view.pictures[shown?.marks[0]?.picture ?? foreground];
 }
 
 let playback = 0;

@@ -28,6 +28,7 @@ const indexOfFrame = new Map(frames.map((frame, index) => [frame.frame_number, i
 const sceneStart = Math.max(frames.findIndex(({ state }) => state !== "lead_in" && state !== "unreadable"), 0);
 const showsOtherScene = Boolean(summary.scene && summary.best_global_match_scene) &&
   summary.best_global_match_scene !== summary.scene;
+const hasMatches = frames.some((frame) => MATCHES.some(({ key }) => frame[key]));
 
 const state = {
   index: view.opening,

@@ -40,8 +40,9 @@ function drawPlot(canvas, unfolded, colours, values, [low, high], label) {
     value === undefined ? null : [(at + 0.5) * cell, height - PLOT_PADDING - share(value) * (height - 2 * PLOT_PADDING)]);
 
   context.strokeStyle = context.fillStyle = colours.muted;
-  context.font = "10px system-ui, sans-serif";
-  if (!points.some(Boolean)) return context.fillText("No dump has a match.", 6, height / 2 + 4);
+  context.font = "12px system-ui, sans-serif";
+  context.textAlign = "center";
+  if (!points.some(Boolean)) return context.fillText("No dump has a match.", width / 2, height / 2 + 4);
   $(`${canvas.id}-range`).replaceChildren(element("span", "", label(high)), element("span", "", label(low)));
   context.beginPath();
   points.forEach((point, at) => point && (points[at - 1] ? context.lineTo(...point) : context.moveTo(...point)));

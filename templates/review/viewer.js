@@ -39,6 +39,7 @@ function panesFor(frame) {
     const paint = (context, pictures) => paintSwipe(context, pictures.dump, pictures.matches[match.which]);
     return [{ which: match.which, caption: [...dump.caption, "◂ ▸", ...match.caption], paint }];
   }
+  if (!hasMatches) return [dump];
   const other = showsOtherScene && state.against !== GLOBAL ? [matchPane(frame, GLOBAL)] : [];
   return [dump, match, ...other, differencePane(frame)];
 }
