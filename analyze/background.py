@@ -65,7 +65,7 @@ def run_background(
     if not samples or stageless or reference.record.whole or not (backdrop_free or "props" in allowed):
         return background
 
-    own, observed = _own_plate(samples)
+    own, observed = _own_plate(samples, [registration.plate] if bare is None else [registration.plate, bare])
     free = (
         _found_props(background, registration, own, observed)
         if "props" in allowed
@@ -83,7 +83,7 @@ def run_background(
     return background
 
 
-def _own_plate(samples: list[tuple[Picture, Sprite]]) -> tuple[Picture, Mask]:
+def _own_plate(samples: list[tuple[Picture, Sprite]], hints: list[Picture]) -> tuple[Picture, Mask]:
     """What the run shows where no pose covers it, and where that was ever seen."""
     plate = samples[0][0].copy()
     varying = np.zeros(plate.shape, bool)
@@ -99,7 +99,12 @@ def _own_plate(samples: list[tuple[Picture, Sprite]]) -> tuple[Picture, Mask]:
     # A trail or a ghost stays to the end and would win the vote, so what was there first counts if it held.
     first = np.take_along_axis(values, uncovered.argmax(axis=0)[None], axis=0)[0]
     held = ((values == first) & uncovered).sum(axis=0) >= np.maximum(0.15 * uncovered.sum(axis=0), 2)
-    plate.ravel()[places] = np.where(held, first, usual)
+    chosen = np.where(held, first, usual)
+    for hint in hints:  # garbage can come first and fill most of a run, but not by being what was expected
+        expected = ~differs(values, np.broadcast_to(hint.ravel()[places], values.shape)) & uncovered
+        seen = expected.sum(axis=0) >= (1 if hint is not hints[0] else np.maximum(0.3 * uncovered.sum(axis=0), 2))
+        chosen = np.where(seen, np.take_along_axis(values, expected.argmax(axis=0)[None], axis=0)[0], chosen)
+    plate.ravel()[places] = chosen
     return plate, ~always
 
 
@@ -129,7 +134,8 @@ def _found_props(background: Background, registration: Registration, own: Pictur
     area = bounds(np.any(zones, axis=0)).grown(4).slices
     scenery = registration.placed(reference.layers.stage)
     if not profile.water.empty:
-        scenery[area] |= opened(closed(solid(own[area], profile), 1), 1)
+        for picture in (own, registration.plate):
+            scenery[area] |= opened(closed(solid(picture[area], profile), 1), 1)
     changed &= scenery if reference.has_stage else True
     shared = (
         np.sum(
@@ -193,7 +199,7 @@ def _free_backdrop(
         background.junk = changed & ~clouds
     elif not same:
         background.variations.append(
-            Variation("backdrop", "backdrop", "the backdrop is another than the reference's")
+            Variation("backdrop", "backdrop", "the backdrop differs from the reference's")
         )
     if count(changed & clouds) >= limit.PROP_CHANGE and same:
         background.variations.append(

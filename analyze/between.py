@@ -1,113 +1,130 @@
 """Where references were dumped sparsely, a correct frame lies between two of them.
 
-It is judged against how much its neighbours differ from each other.
+It is judged against how much the frames around it differ from each other.
 """
+
+from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from analyze import thresholds as limit
-from analyze.dumps import Shot
-from analyze.evidence import Comparison, Evidence
+from analyze.evidence import Evidence
+from analyze.model import Wrong
 from analyze.registration import Registration
-from refbank.pixels import Box, Mask, Palette, Picture, blobs, channels, count, differs
+from refbank.pixels import Box, Bytes, Mask, Palette, Picture, blobs, channels, count, differs, grown
 
 
-def neighbours(registration: Registration, slot: int, reach: int) -> list[int]:
-    """The poses of the frames around a slot, in order."""
-    reference = registration.reference
-    frame = int(reference.slot_frames[slot])
-    return [near.pose for near in reference.frames[max(frame - reach, 0) : frame + reach + 1]]
+def _poses_around(registration: Registration, frame: int, reach: int) -> list[int]:
+    return [near.pose for near in registration.reference.frames[max(frame - reach, 0) : frame + reach + 1]]
 
 
-def beyond_motion(comparison: Comparison, shot: Shot, slot: int, found: Evidence) -> Evidence:
-    """For a fixed camera: the evidence that the motion around this moment does not account for."""
-    registration, background = comparison.registration, comparison.background.picture
-    pictures = [
-        registration.sprite(pose).over(background)
-        for pose in neighbours(registration, slot, limit.MOTION_REACH)
-    ]
-    view = registration.view(shot)
-    moving = (
-        np.any([differs(pictures[0], picture) for picture in pictures[1:]], axis=0)
-        if len(pictures) > 1
-        else None
-    )
-    if moving is None:
-        return found
-    excused = np.zeros(view.shape, bool)
-    margin = max(limit.MOTION_MARGIN, view.shape[1] // 40)
-    for box, _ in blobs(moving, gap=margin):
-        area = box.grown(margin).clipped(view.shape)
-        if _is_plausible(area, view, pictures, background):
-            excused[area.slices] = True
-    return found.only(~excused[found.box.slices])
+@dataclass(frozen=True, eq=False)
+class _Motion:
+    """A place where something moves, with the sizes and colours that it has in the frames around."""
+
+    area: Box
+    smallest: int
+    largest: int
+    colours: Palette
 
 
-def _is_plausible(area: Box, view: Picture, pictures: list[Picture], background: Picture) -> bool:
-    """Things move and turn between frames, but they keep their colours and most of their size."""
-    here, behind = view[area.slices], background[area.slices]
-    sizes = [count(differs(picture[area.slices], behind)) for picture in pictures]
-    shown = differs(here, behind)
-    colours = Palette(np.unique([picture[area.slices] for picture in pictures]).tolist())
-    strange = count(shown & ~colours.holds(here))
-    low, high = limit.BETWEEN_SIZES
-    return low * min(sizes) - limit.SPRITE_AREA <= count(shown) <= high * max(
-        sizes
-    ) + 4 * limit.SPRITE_AREA and strange <= max(0.3 * count(shown), 3 * limit.SPRITE_AREA)
+class SpriteMotion:
+    """For a fixed camera. Things move and turn between frames, but keep their colours and most of their size."""
+
+    def __init__(self, registration: Registration, background: Picture) -> None:
+        self._registration, self._background = registration, background
+        self._around = lru_cache(8)(self._motions)
+        self._picture = lru_cache(8)(lambda pose: registration.sprite(pose).over(background))
+
+    def unexplained(self, view: Picture, slot: int, found: Evidence) -> Evidence:
+        reference = self._registration.reference
+        excused, kinds = np.zeros(view.shape, bool), np.zeros(view.shape, np.uint8)
+        kinds[found.box.slices] = found.kinds
+        pose = self._registration.sprite(int(reference.slot_poses[slot]))
+        on_pose = np.zeros(view.shape, bool)
+        on_pose[pose.box.slices] = pose.mask
+        for motion in self._around(int(reference.slot_frames[slot])):
+            area = motion.area.slices
+            if kinds[area].any() and self._is_plausible(motion, view[area]) and not _has_hole(kinds[area], on_pose[area]):
+                excused[area] = True
+        return found.only(~excused[found.box.slices])
+
+    def _is_plausible(self, motion: _Motion, here: Picture) -> bool:
+        shown = differs(here, self._background[motion.area.slices])
+        low, high = limit.BETWEEN_SIZES
+        sized = low * motion.smallest - limit.SPRITE_AREA <= count(shown) <= high * motion.largest + 4 * limit.SPRITE_AREA
+        return sized and count(shown & ~motion.colours.holds(here)) < limit.SPRITE_AREA
+
+    def _motions(self, frame: int) -> list[_Motion]:
+        pictures = [self._picture(pose) for pose in _poses_around(self._registration, frame, limit.MOTION_REACH)]
+        moving = np.any([differs(pictures[0], picture) for picture in pictures], axis=0)
+        margin, motions = max(limit.MOTION_MARGIN, moving.shape[1] // 40), []
+        for box, _ in blobs(moving, gap=margin):
+            area = box.grown(margin).clipped(moving.shape)
+            sizes = [count(differs(picture[area.slices], self._background[area.slices])) for picture in pictures]
+            motions.append(_Motion(area, min(sizes), max(sizes), self._registration.reference.palette))
+        return motions
 
 
-def beyond_camera_motion(view: Picture, pictures: list[Picture], at: int, visible: Mask) -> Mask:
-    """For a moving camera: the tiles that are further from the frames around than those are from each other.
-
-    `pictures[at]` is the nearest frame.
-    """
-    nearest = pictures[at]
-    others = [pictures[n] for n in (at - 1, at + 1) if 0 <= n < len(pictures)]
-    if not others or _is_this_frame(view, nearest, others, visible):
-        return visible
-    low, high = _range(pictures)
-    soft = _softened(view)
-    outside = np.maximum(cv2.subtract(low, soft), cv2.subtract(soft, high)).max(axis=2) * visible
-    gap = np.min(
-        [
-            _tiles(cv2.absdiff(soft, _softened(picture)).max(axis=2) * visible)
-            for picture in (nearest, *others)
-        ],
-        axis=0,
-    )
-    spread = np.max(
-        [_tiles(cv2.absdiff(_softened(nearest), _softened(other)).max(axis=2)) for other in others], axis=0
-    )
-    far = (gap > limit.BETWEEN_FACTOR * cv2.dilate(spread, np.ones((3, 3))) + limit.BETWEEN_FLOOR) | (
-        _tiles(outside) > limit.BETWEEN_FLOOR
-    )
-    tiles = cv2.resize(far.view(np.uint8), view.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    return tiles.view(np.bool_) & visible
+def _has_hole(kinds: Bytes, on_pose: Mask) -> bool:
+    """A sprite that is in its very place and only lacks a piece has not moved."""
+    missing = kinds == Wrong.MISSING.value
+    if count(missing) < limit.SPRITE_AREA or count(kinds) > 1.1 * count(missing):
+        return False
+    return count(grown(missing, 1) & on_pose & ~missing) >= limit.HOLE_RIM and count(missing) < 0.5 * count(on_pose)
 
 
-def _is_this_frame(view: Picture, nearest: Picture, others: list[Picture], visible: Mask) -> bool:
-    """A dump that has nearly all the pixels peculiar to one frame is that frame, and gets no slack."""
-    peculiar = np.all([differs(nearest, other) for other in others], axis=0) & visible
-    return count(peculiar) > 0.03 * view.size and float(differs(view, nearest)[peculiar].mean()) < 0.1
+class CameraMotion:
+    """For a moving camera. A tile may be as far from the frames around it as those are from each other."""
+
+    def __init__(self, registration: Registration, visible: Mask) -> None:
+        self._registration, self._visible = registration, visible
+        self._picture = lru_cache(8)(lambda pose: registration.sprite(pose).over(registration.plate))
+        self._soft = lru_cache(8)(lambda pose: _softened(self._picture(pose)))
+        self._around = lru_cache(4)(self._limits)
+
+    def unexplained(self, view: Picture, slot: int, found: Evidence) -> Evidence:
+        reference = self._registration.reference
+        frame = int(reference.slot_frames[slot])
+        poses = _poses_around(self._registration, frame, 1)
+        if len(poses) == 1:
+            return found
+        peculiar, low, high, slack = self._around(frame)
+        # A dump that has nearly all the pixels peculiar to one frame is that frame, and gets no slack.
+        if count(peculiar) > 0.03 * view.size and count(found.kinds * peculiar[found.box.slices]) < 0.1 * count(peculiar):
+            return found
+        soft = _softened(view)
+        outside = self._tiles(cv2.max(cv2.subtract(low, soft), cv2.subtract(soft, high)))
+        gap = np.min([self._tiles(cv2.absdiff(soft, self._soft(pose))) for pose in poses], axis=0)
+        far = (gap > slack) | (outside > limit.BETWEEN_FLOOR)
+        tiles = cv2.resize(far.view(np.uint8), view.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return found.only(tiles[found.box.slices] > 0)
+
+    def _limits(self, frame: int) -> tuple[Mask, Bytes, Bytes, NDArray[np.float32]]:
+        """The frame's peculiar pixels, the darkest and lightest near each pixel, and each tile's slack."""
+        own = self._registration.reference.frames[frame].pose
+        poses = _poses_around(self._registration, frame, 1)
+        others = [pose for pose in poses if pose != own] or [own]
+        peculiar = np.all([differs(self._picture(own), self._picture(pose)) for pose in others], axis=0)
+        soft, reach = [self._soft(pose) for pose in poses], np.ones((limit.BETWEEN_TILE + 1,) * 2, np.uint8)
+        spread = np.max([self._tiles(cv2.absdiff(self._soft(own), self._soft(pose))) for pose in others], axis=0)
+        return (
+            peculiar & self._visible,
+            np.asarray(cv2.erode(np.min(soft, axis=0), reach), np.uint8),
+            np.asarray(cv2.dilate(np.max(soft, axis=0), reach), np.uint8),
+            np.asarray(limit.BETWEEN_FACTOR * cv2.dilate(spread, np.ones((3, 3))) + limit.BETWEEN_FLOOR, np.float32),
+        )
+
+    def _tiles(self, gaps: cv2.typing.MatLike) -> NDArray[np.float32]:
+        """Each tile's mean difference, in the channel that differs most."""
+        height, width = self._visible.shape
+        size = (max(width // limit.BETWEEN_TILE, 1), max(height // limit.BETWEEN_TILE, 1))
+        seen = cv2.copyTo(gaps, self._visible.view(np.uint8))
+        return np.asarray(cv2.resize(seen, size, interpolation=cv2.INTER_AREA).max(axis=2), np.float32)
 
 
-def _softened(picture: Picture) -> NDArray[np.uint8]:
+def _softened(picture: Picture) -> Bytes:
     return np.asarray(cv2.blur(channels(picture), (3, 3)), np.uint8)
-
-
-def _range(pictures: list[Picture]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The darkest and lightest that each channel gets near each pixel."""
-    soft, reach = (
-        [_softened(picture) for picture in pictures],
-        np.ones((limit.BETWEEN_TILE + 1,) * 2, np.uint8),
-    )
-    return np.asarray(cv2.erode(np.min(soft, axis=0), reach), np.uint8), np.asarray(
-        cv2.dilate(np.max(soft, axis=0), reach), np.uint8
-    )
-
-
-def _tiles(values: NDArray[np.uint8]) -> NDArray[np.float32]:
-    size = tuple(max(side // limit.BETWEEN_TILE, 1) for side in values.shape[::-1])
-    return np.asarray(cv2.resize(values.astype(np.float32), size, interpolation=cv2.INTER_AREA), np.float32)

@@ -11,7 +11,7 @@ from analyze.detectors.case import Defect
 from analyze.matching import Matcher
 from analyze.model import Mode, ScreenType, State
 from analyze.readings import Reading
-from refbank.pixels import channels, count, differs, is_black
+from refbank.pixels import Mask, Picture, channels, count, differs, is_black
 
 _INTERRUPTIONS: dict[ScreenType, tuple[Mode, str]] = {
     "black": ("black_screen", "the screen is black"),
@@ -30,22 +30,22 @@ def is_screen(reading: Reading) -> bool:
     return reading.screen in _INTERRUPTIONS
 
 
-def mark_transitions(outermost_first: list[Reading], matcher: Matcher, state: State) -> None:
+def mark_transitions(outermost_first: list[Reading], matcher: Matcher, state: State, beside_black: bool) -> None:
     """A wipe or a fade at one end of the scene: each dump has more of the picture than the one outside it."""
-    examiner, before = matcher.examiner, 2.0
-    broken = list(itertools.takewhile(lambda reading: reading.state != "match", outermost_first))
-    if len(broken) == len(outermost_first) or len(broken) > max(limit.WIPE_DUMPS * len(outermost_first), 3):
+    examiner, before = matcher.examiner, 1.0 if beside_black else 2.0
+    if all(reading.state != "match" for reading in outermost_first) and len(outermost_first) < 10:
         return
-    for reading in broken:
-        if reading.pose is None:
-            continue
-        view, visible = examiner.registration.view(reading.shot), examiner.background.visible
-        expected = examiner.registration.sprite(reading.pose).over(examiner.background.picture)
-        wrong = differs(view, expected) & visible
-        dimmed = wrong & (is_black(view) | (channels(view) <= channels(expected)).all(axis=2))
-        lit = max(count(visible & ~is_black(expected)), 1)
-        lost = 1 - float(channels(view)[visible].sum()) / max(float(channels(expected)[visible].sum()), 1)
-        if count(dimmed) < max(0.9 * count(wrong), limit.WIPE_SHARE * lit) or not 0 < lost < before:
+    broken = itertools.takewhile(lambda reading: reading.state != "match", outermost_first)
+    for reading in itertools.islice(broken, max(int(limit.WIPE_DUMPS * len(outermost_first)), 3)):
+        view, visible = examiner.registration.view(reading.shot), examiner.background.judged
+        expected = examiner.registration.sprite(reading.pose or 0).over(examiner.background.picture)
+        found = examiner.evidence(reading.shot, reading.pose or 0)
+        area, wrong = found.box.slices, found.kinds > 0
+        dimmed = is_black(view[area]) | (channels(view[area]) <= channels(expected[area])).all(axis=2)
+        lost = 1 - _light(view, visible) / max(_light(expected, visible), 1)
+        # Only a wipe that has begun to show for what it is vouches for the dump before it.
+        least = limit.WIPE_SHARE if before > 1 else limit.WIPE_SHARE / 10
+        if count(dimmed & wrong) < 0.8 * found.total or not least <= lost < before:
             return
         before, reading.screen = lost, "transition"
         reading.set_aside(state)
@@ -56,3 +56,7 @@ def is_loop_gap(before: Reading, after: Reading, progress: Progress) -> bool:
     if before.slot is None or after.slot is None:
         return False
     return after.slot <= progress.margin and progress.length - 1 - before.slot <= progress.margin
+
+
+def _light(picture: Picture, visible: Mask) -> float:
+    return float(channels(picture * (visible & ~is_black(picture))).sum())

@@ -131,15 +131,15 @@ def _is_frozen(hold: list[Reading], alike: Mask, pace: float, matcher: Matcher, 
         longest = limit.HOLD_FACTOR * own + frame
     if duration <= longest:
         return False
-    # Dumps can also keep meeting one pose of a cycle. Then the path goes on at its pace, and luck suffices.
-    advances = walked.advances
-    expected = pace * walked.gaps
-    keeps_pace = advances.sum() >= 0.6 * expected.sum() and np.mean(advances < 0.3 * expected) < 0.35
-    if not keeps_pace:
-        return True
+    # Dumps can also keep meeting one pose of a cycle. Then the path goes from one showing of it to the next.
+    showing = np.cumsum(np.diff(alike, prepend=False) & alike)[walked.slots] + np.cumsum(np.diff(walked.slots, prepend=0) < 0) * length
+    for stay in np.split(walked.numbers, np.flatnonzero(np.diff(showing)) + 1):
+        if len(stay) >= limit.MIN_DUMPS and stay[-1] - stay[0] > longest:
+            return True
+    advances, expected = walked.advances, pace * walked.gaps
     in_step = np.mean(np.abs(advances - expected) <= np.maximum(0.25 * expected, 1)) >= 0.9
-    luck = float(alike[np.arange(first, first + advances.sum() + 1) % length].mean()) ** (len(hold) - 1)
-    return luck < limit.UNLIKELY_HOLD and not in_step
+    passed = alike[np.arange(first, first + max(advances.sum(), int(0.5 * expected.sum())) + 1) % length]
+    return float(passed.mean()) ** (len(hold) - 2) < limit.UNLIKELY_HOLD and not in_step
 
 
 def _longest_stretch(alike: Mask) -> int:

@@ -28,7 +28,7 @@ def run_differences(trial: Trial, allowed: frozenset[Allowance], boot_string: st
     shape = registration.framing.view_shape
     if registration.moved != (0, 0):
         stage = trial.reference.bank.profile.stage.name if trial.reference.has_stage else "whole picture"
-        phrase = f"the {stage} is {in_words(registration.moved)} of where the reference has it"
+        phrase = f"the {stage} has moved from its place in the reference: {in_words(registration.moved)}"
         if "stage-offset" in allowed:
             variations.append(Variation("stage-offset", "stage offset", phrase))
         else:

@@ -10,6 +10,7 @@ from analyze.dumps import Shot
 from analyze.model import Wrong
 from analyze.registration import Registration
 from refbank.pixels import Box, Bytes, Mask, Picture, Sprite, blobs, bounds, count, differs, shifted
+from refbank.scenery import watery
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +97,11 @@ class Comparison:
         return Evidence.of(box, kinds)
 
     def _backdrop_showing(self, sprite: Sprite, stands_out: Bytes) -> Mask:
-        """Where the reference's plate kept part of an actor, the pose holds the backdrop behind him."""
-        profile, plate = self.reference.bank.profile, self.registration.plate[sprite.box.slices]
-        in_plate = ~profile.water.holds(plate) & ~self.registration.stage[sprite.box.slices]
-        return profile.water.holds(sprite.pixels) & in_plate & (stands_out == 0)
+        """Where the reference's plate kept a part of an actor, the pose holds the backdrop behind him."""
+        profile, area = self.reference.bank.profile, sprite.box.slices
+        plate = self.registration.plate[area]
+        in_plate = ~profile.water.holds(plate) & ~self.registration.stage[area]
+        return watery(np.where(sprite.mask, sprite.pixels, plate), profile) & in_plate & (stands_out == 0)
 
     def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
         if shot not in self._foregrounds:

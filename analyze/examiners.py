@@ -8,7 +8,7 @@ import numpy as np
 
 from analyze import thresholds as limit
 from analyze.background import Background, reference_background, run_background
-from analyze.between import beyond_camera_motion, beyond_motion, neighbours
+from analyze.between import CameraMotion, SpriteMotion
 from analyze.dumps import Shot, spread
 from analyze.evidence import Comparison, Evidence
 from analyze.model import Wrong
@@ -96,14 +96,18 @@ class Sprites:
 
     def costs(self, shot: Shot) -> Scores:
         view, foreground = self.registration.view(shot), self.comparison.foreground(shot)
-        wrong, size = self.ranking.wrong(view, foreground, self._hits.pop(shot, None))
-        return costs_of(wrong, size, grain=3)
+        tally = self.ranking.tally(view, foreground, self._hits.pop(shot, None))
+        return tally.costs(self.registration.reference.record.sparse)
 
     def evidence(self, shot: Shot, pose: int) -> Evidence:
         return self.comparison.evidence(shot, pose)
 
     def beyond_motion(self, shot: Shot, slot: int, found: Evidence) -> Evidence:
-        return beyond_motion(self.comparison, shot, slot, found)
+        return self._motion.unexplained(self.registration.view(shot), slot, found)
+
+    @cached_property
+    def _motion(self) -> SpriteMotion:
+        return SpriteMotion(self.registration, self.background.picture)
 
     def foreground_area(self, shot: Shot) -> int:
         return self.comparison.foreground_area(shot)
@@ -150,6 +154,7 @@ class WholePictures:
         self.registration = registration
         self.background = reference_background(registration, visible)
         self._ranking = ThumbnailRanking(registration, self.background.visible)
+        self._motion = CameraMotion(registration, self.background.visible)
 
     def shows_scene(self, shot: Shot) -> bool:
         return self._ranking.compare(self.registration.view(shot))[1]
@@ -175,11 +180,7 @@ class WholePictures:
         return Evidence(wrong.box, kinds.astype(np.uint8) * wrong.kinds)
 
     def beyond_motion(self, shot: Shot, slot: int, found: Evidence) -> Evidence:
-        poses = neighbours(self.registration, slot, 1)
-        at = 1 if self.registration.reference.slot_frames[slot] else 0
-        pictures = [self._picture(pose) for pose in poses]
-        far = beyond_camera_motion(self.registration.view(shot), pictures, at, self.background.visible)
-        return found.only(far[found.box.slices])
+        return self._motion.unexplained(self.registration.view(shot), slot, found)
 
     def foreground_area(self, shot: Shot) -> int:
         return 0 if shot.black else count(self.background.visible)

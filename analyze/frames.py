@@ -78,9 +78,11 @@ def frame_results(trial: Trial, retriever: Retriever, playing: Trial | None) -> 
 
 def _own_matches(trial: Trial, reading: Reading, retriever: Retriever) -> tuple[Match | None, Match | None]:
     """The best in the take whatever the time, and the frame that the dump was judged against."""
-    if reading.pose is None or reading.nearest is None or reading.slot is None:
-        return None, None
     reference = trial.reference
+    if reading.pose is None or reading.nearest is None or reading.slot is None:
+        stuck = reading.defect and not trial.recognised and reference.frames
+        opening = reference.slot_poses[reference.telling[reference.slot_poses].argmax()] if stuck else None
+        return None, None if opening is None else match_of(reference.bank, reference.record.first_pose + int(opening), 1, 0)
 
     def match(pose: int) -> Match:
         in_bank, frame = (

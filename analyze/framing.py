@@ -75,10 +75,11 @@ class Framing:
 
 def find_framing(footage: Footage, reference: Reference) -> Framing:
     """Boot screens have sizes of their own, so the latest size that fits the reference is the game's."""
-    lit = [shot for shot in footage.shots if not shot.black] or footage.shots
+    latest_first = sorted(reversed(footage.shots), key=lambda shot: shot.black)
     framings = []
-    for shape in list(dict.fromkeys(shot.shape for shot in reversed(lit)))[:4]:
-        shots = [shot for shot in lit if shot.shape == shape]
+    for shape in list(dict.fromkeys(shot.shape for shot in latest_first))[:4]:
+        shots = [shot for shot in footage.shots if shot.shape == shape]
+        shots = [shot for shot in shots if not shot.black] or shots
         framings.append(_frame(footage, spread(shots[len(shots) // 3 :], 4), reference))
         if framings[-1].fits:
             return framings[-1]

@@ -75,7 +75,7 @@ def judge_run(
 
     playing = None
     if outcome.mode != "none" and expected:
-        rival = best_trial(bank, footage, proposed_scenes(bank, footage, outcome.trial, retriever), allowed)
+        rival = best_trial(bank, footage, proposed_scenes(bank, footage, outcome.trial, retriever, allowed), allowed)
         if rival and is_playing(rival, outcome.trial):
             outcome, playing = rerouted(outcome, rival), rival
     frames = frame_results(outcome.trial, retriever, playing)
@@ -87,7 +87,7 @@ def judge_run(
 
 
 def _likeliest_scene(bank: Bank, footage: Footage, allowed: frozenset[Allowance]) -> str:
-    best = best_trial(bank, footage, proposed_scenes(bank, footage, None, None), allowed)
+    best = best_trial(bank, footage, proposed_scenes(bank, footage, None, None, allowed), allowed)
     return best.scene if best else next(iter(bank.scenes))
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from refbank.pixels import Mask, Offset, Picture, differs, to_15_bits
 
-SEEDS, CANDIDATES_PER_SEED, FIRST_TEST = 6, 4000, 24
+SEED_COLOURS, CANDIDATES_PER_SEED, FIRST_TEST = 5, 3000, 24
 MIN_IN_VIEW = 0.3  # of the landmarks; a match on fewer is luck
 
 
@@ -54,9 +54,10 @@ class Landmarks:
         ]
         places_of: dict[int, NDArray[np.intp]] = {}
         candidates = [np.zeros((1, 2), np.intp)]
-        for seed in np.argsort(np.where(frequency > 0, frequency, 1 << 30), kind="stable")[
-            : 3 * SEEDS : 3
-        ].tolist():
+        # Seeds of several colours, since the part that has the rarest may be what is missing.
+        by_rarity = np.argsort(np.where(frequency > 0, frequency, 1 << 30), kind="stable")
+        firsts = np.sort(np.unique(self.colours[by_rarity], return_index=True)[1])[:SEED_COLOURS]
+        for seed in dict.fromkeys(by_rarity[np.minimum([*firsts, *(firsts + 1)], len(by_rarity) - 1)].tolist()):
             if (colour := int(self.colours[seed])) not in places_of:
                 same = ~differs(picture, np.full(picture.shape, colour, np.uint32))
                 places_of[colour] = np.flatnonzero(same if within is None else same & within)

@@ -1,5 +1,6 @@
 """Scoring a dump against all of a take's poses at once. The scores rank; evidence.py confirms."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -11,6 +12,33 @@ from analyze.registration import Registration
 from refbank.pixels import Mask, Offset, Picture, differs, shifted, thumbnail
 
 Scores = NDArray[np.float32]  # one for each pose
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """A dump against each pose, in probes."""
+
+    sizes: Scores
+    missing: Scores
+    extra: Scores
+    foreground: int
+
+    @property
+    def wrong(self) -> Scores:
+        return self.missing + self.extra
+
+    def costs(self, sparse: bool) -> Scores:
+        """From 0 for the best pose to 1."""
+        wrong = self.wrong
+        if sparse or wrong.min() <= limit.NEARLY * self.foreground:
+            return costs_of(wrong, self.foreground, grain=3)
+        # No pose fits. One that holds the dump, or that the dump holds, says which was meant. So does size.
+        lacks = np.where(self.sizes >= limit.POSE_PROBES, self.missing / np.maximum(self.sizes, 1), 1)
+        leaves = self.extra / self.foreground if self.foreground >= limit.POSE_PROBES else np.ones_like(lacks)
+        unlike = np.abs(self.sizes - self.foreground) / (self.sizes + self.foreground + 1)
+        misfit = np.minimum(np.minimum(lacks, leaves) * 5, 1) + 0.3 * unlike * (self.foreground >= limit.POSE_PROBES)
+        costs: Scores = (0.3 * (misfit - misfit.min())).astype(np.float32)
+        return costs
 
 
 class ProbeRanking:
@@ -33,12 +61,11 @@ class ProbeRanking:
     def hits(self, view: Picture) -> Scores:
         return self._tally(self.present(view))
 
-    def wrong(self, view: Picture, foreground: Mask, hits: Scores | None = None) -> tuple[Scores, int]:
-        """Probes that each pose lacks or leaves unexplained, and the number of places with foreground."""
+    def tally(self, view: Picture, foreground: Mask, hits: Scores | None = None) -> Tally:
         present, stands_out = self.present(view), foreground.ravel().take(self._places) & self._seen
         total = int(np.count_nonzero(stands_out & self._first_at_place))
         hits = self._tally(present) if hits is None else hits
-        return self.sizes - hits + total - self._tally(present & stands_out), total
+        return Tally(self.sizes, self.sizes - hits, total - self._tally(present & stands_out), total)
 
     def overlap(self, foreground: Mask) -> Scores:
         """How well each pose's outline fits the foreground, whatever the colours: 0 to 1."""

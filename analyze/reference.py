@@ -1,15 +1,17 @@
 """One take of the bank, as the judge uses it."""
 
+import itertools
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analyze import thresholds as limit
 from analyze.dumps import spread
 from analyze.landmarks import Landmarks
 from refbank.bank.reader import Bank
 from refbank.bank.records import FrameRecord
-from refbank.pixels import Mask, Picture, Sprite, is_black, thumbnail
+from refbank.pixels import Mask, Palette, Picture, Sprite, count, differs, is_black, thumbnail
 from refbank.scenery import prop_region
 
 MAX_SLOTS = 3000
@@ -30,6 +32,7 @@ class Reference:
         self.areas: NDArray[np.int32] = self.layers.poses["area"]
         self.shape = self.layers.plate.shape
         self.has_stage = bool(self.layers.stage.any())
+        self.moving_camera = self.record.whole and len(self.areas) > 1
         durations = self._durations()
         # Emulator frames that a slot lasts at full speed; None where only the order of the frames is known.
         self.slot_length: float | None = None
@@ -68,8 +71,32 @@ class Reference:
             dark[frame.pose] = frame.metrics.dark_ratio > 0.999
         for pose in np.flatnonzero(dark).tolist():
             dark[pose] = is_black(self.picture(pose)).all()
-        empty = (self.areas == 0) & (self.record.stage is not None and self.has_stage and self.areas.any())
-        return ~dark & ~empty
+        return ~dark & ~((self.areas < limit.SPRITE_AREA) & self.has_actors)
+
+    @cached_property
+    def has_actors(self) -> bool:
+        """Whether the plate alone is an empty stage, as against the scene's own picture."""
+        return self.has_stage and bool((self.areas >= limit.SPRITE_AREA).any())
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(np.union1d(self.layers.probe_colours, self.layers.plate).tolist())
+
+    @cached_property
+    def usual_change(self) -> float:
+        """Pixels that differ between two frames in a row."""
+        pairs = spread(list(itertools.pairwise(frame.pose for frame in self.frames)), 24)
+        return float(np.mean([count(differs(self.picture(a), self.picture(b))) for a, b in pairs] or [0]))
+
+    @cached_property
+    def flickers(self) -> bool:
+        """Whether something that a frame skips is a usual sight: a moving camera, or sprites that blink."""
+        if self.record.whole:
+            return True
+        areas = self.areas[[frame.pose for frame in self.frames]].astype(float)
+        before, at, after = areas[:-2], areas[1:-1], areas[2:]
+        blinks = np.maximum(np.minimum(before, after) - at, at - np.maximum(before, after)) >= limit.SPRITE_AREA
+        return blinks.size > 0 and float(blinks.mean()) >= 0.02
 
     @cached_property
     def landmarks(self) -> Landmarks:

@@ -1,10 +1,11 @@
 """Laying a reference over a run: its framing, its colours and where its stage stands."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from analyze import thresholds as limit
-from analyze.colours import ColourMap, find_colour_map
+from analyze.colours import ColourMap, blind_guesses, find_colour_map
 from analyze.dumps import Footage, Shot, spread
 from analyze.framing import Framing, find_framing
 from analyze.reference import Reference
@@ -69,26 +70,35 @@ def frame_run(footage: Footage, reference: Reference) -> Registration:
     return Registration(footage, reference, framing, framing.screen_at)
 
 
-def register(framed: Registration, shots: list[Shot]) -> Registration:
-    """`shots` are those that could be the scene: not black, title or boot screens."""
-    sample = spread(shots, limit.SAMPLE_DUMPS)
-    placed = _placed(framed, sample)
-    if not sample or not framed.framing.fits:
-        return placed
-    best = sorted(sample, key=lambda shot: -placed.stage_agreement(shot))
-    exact = placed.stage_agreement(best[0]) >= limit.STAGE_IN_PLACE
-    if exact and framed.reference.has_stage:
-        return placed
-    views = [placed.view(shot) for shot in spread(sample[len(sample) // 4 :], 8)]
-    colours = find_colour_map(views, framed.reference, placed.at, placed.outside_overlay)
-    return replace(placed, colour_map=colours) if colours else placed
+def recoloured(registration: Registration, shots: list[Shot]) -> Registration:
+    """With the map that undoes a change of all colours, if there is one."""
+    sample, reference = spread(shots, limit.SAMPLE_DUMPS), registration.reference
+    if not sample or not registration.framing.fits or not reference.frames:
+        return registration
+    if reference.has_stage and max(map(registration.stage_agreement, sample)) >= limit.STAGE_IN_PLACE:
+        return registration
+    views = [registration.view(shot) for shot in spread(sample[len(sample) // 4 :], 8)]
+    for at in _stage_places(registration, views[len(views) // 2]):
+        if colours := find_colour_map(views, reference, at, registration.outside_overlay):
+            return replace(registration, at=at, colour_map=colours)
+    return registration
 
 
-def _placed(framed: Registration, sample: list[Shot]) -> Registration:
-    reference = framed.reference
+def _stage_places(registration: Registration, view: Picture) -> Iterator[Offset]:
+    """In wrong colours a moved stage was not found, and a chance likeness may have been."""
+    yield from dict.fromkeys((registration.at, registration.framing.screen_at))
+    reference = registration.reference
+    for guess in blind_guesses(view, reference) if reference.has_stage else ():
+        at, share = reference.landmarks.search(guess.apply(view))
+        if share >= limit.STAGE_IN_PLACE - 0.1:
+            yield at
+
+
+def placed(framed: Registration, shots: list[Shot]) -> Registration:
+    """With the stage found. `shots` are those that could be the scene: not black, title or boot screens."""
+    sample, reference = spread(shots, limit.SAMPLE_DUMPS), framed.reference
     in_place = max((framed.stage_agreement(shot) for shot in sample), default=1.0)
-    moving_camera = reference.record.whole and len(reference.areas) > 1
-    if in_place >= limit.STAGE_IN_PLACE or moving_camera or not framed.framing.fits:
+    if in_place >= limit.STAGE_IN_PLACE or reference.moving_camera or not framed.framing.fits:
         return framed
     # Without a stage to go by, only a near-perfect match shows that the whole picture is shifted.
     at, needed = (

@@ -7,6 +7,7 @@ from analyze import thresholds as limit
 from analyze.detectors.case import Defect
 from analyze.dumps import Footage
 from analyze.findings import Outcome, finding_of
+from analyze.flicker import excuse_flicker
 from analyze.reference import reference_of
 from analyze.retrieval import Retriever, scene_votes, scouts
 from analyze.trial import Trial, try_take
@@ -27,13 +28,14 @@ def standing(trial: Trial) -> tuple[int, int, float]:
 
 
 def proposed_scenes(
-    bank: Bank, footage: Footage, expected: Trial | None, retriever: Retriever | None
-) -> list[str]:
+    bank: Bank, footage: Footage, expected: Trial | None, retriever: Retriever | None, allowed: frozenset[Allowance]) -> list[str]:
     votes: Counter[str] = Counter()
     if expected and retriever:
         unexplained = [
             r for r in expected.in_scene if r.state in ("mismatch", "doubtful") and r.slot is not None
         ]
+        if expected.examiner.registration.colour_map and "tone-curve" not in allowed:
+            unexplained = []  # with its colours forced to this scene's, the run resembles no other
         votes = scene_votes(retriever, bank, list(dict.fromkeys(reading.shot for reading in unexplained)))
         if len(confirmed(expected)) >= limit.FOREIGN_SHARE * len(expected.in_scene) > 0:
             # The expected scene is playing at least in part, so only pixel-confirmed proposals count.
@@ -58,6 +60,8 @@ def best_trial(
     best = None
     for take in (take for scene in scenes for take in bank.scenes[scene]):
         trial = try_take(footage, reference_of(bank, take), allowed)
+        if trial.reference.record.sparse:
+            excuse_flicker(trial)
         if best is None or standing(trial) > standing(best):
             best = trial
         if (

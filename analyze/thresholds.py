@@ -14,8 +14,10 @@ CLEARLY_BETTER = 0.1  # share of landmarks by which a crop must beat the centred
 
 # Colour
 TONE_SLOPES = (0.3, 3.6)  # a display curve is no flatter or steeper; a wrong tint is
-COLOUR_MAP_GAIN = 0.6  # a colour map must leave at most this much of the error
-MIN_COLOUR_ERROR = 3.0  # mean, of 255; below it a map has only dither to explain
+COLOUR_MAP_GAIN = 0.5  # a colour map must leave at most this much of the error
+MIN_COLOUR_ERROR = 6.0  # mean, of 255; cutting to 15 bits alone makes 4
+WIDESPREAD = 0.15  # of the lit pixels
+COLOURS_RESTORED = 0.7  # averaged over the reference's colours, so that painting all one colour fails
 
 # Triage
 SCREEN_DIFFERENCE = 0.03  # of a title's lit pixels, such as a blinking prompt
@@ -40,6 +42,8 @@ SPRITE_AREA = 24  # less foreground than this is no sprite
 ONE_KIND = 0.85  # of the wrong pixels, for them to be called simply missing or simply extra
 MOSTLY_EXTRA = 0.7  # lower, since what is extra also covers the actor
 EXPLAINED = 0.35  # of the wrong pixels may remain after a shift or a colour map
+MIRROR_AGREEMENT = 0.85
+FAMILIAR_TEXTURE = 0.8  # of a sprite's 2 x 2 blocks; scrambled pixels reach 0.5
 COLOUR_PURITY = 0.85  # of the changed pixels follow one colour map
 COST_TIE = 0.15  # probes are a sample, so poses this close in cost are told apart by their pixels
 TIED_POSES = 6
@@ -53,11 +57,15 @@ SEARCHED_DUMPS = 6  # that get a search for a shift; the rest try the shifts alr
 MOTION_REACH = 2  # frames either side that show where things move
 MOTION_MARGIN = 5
 BETWEEN_SIZES = (0.5, 1.6)  # of the smallest and the largest foreground in the frames around
-BRIEF_SHARE = 0.05  # of the dumps
+HOLE_RIM = 7  # pixels of a sprite that border on its missing piece
+FLICKER_SPECK = 32  # a shot or a spark
+FLICKER_SIZE = 1.5  # times the usual change between two reference frames
+FLICKER_DUMPS = 4  # in a row
+FLICKER_SHARE = 0.25  # of the dumps
 BETWEEN_TILE = 16
 BETWEEN_FACTOR = 1.0  # a tile may be this many times as far from both neighbours as they are from each other
 BETWEEN_FLOOR = 10.0  # mean difference, of 255, that any tile may have
-PERSISTENT_DUMPS = 3  # a difference in fewer may be something brief that the references skipped
+PERSISTENT_DUMPS = 3  # in a row with the same difference in the same place: no flicker
 
 # Time. Costs are in units of one dump that matches nothing.
 LAG_COST, LEAD_COST = 0.12, 0.08  # for each expected step by which the path falls behind or runs ahead
@@ -76,7 +84,6 @@ TIMED_HOLD_FACTOR = 1.3  # times the reference's own hold, where its duration is
 WIPE_DUMPS = 0.2  # of the scene's dumps, at most
 UNREADABLE_SHARE = 0.2  # of the scene's dumps; fewer are like any gap between dumps
 FOREGROUND_IN_VIEW = 0.5
-BRANCH_SHARE = 0.3  # of the differing dumps are known pictures, in a run that took another branch
 HOLD_FACTOR = 2.5  # times the reference's own hold, since frames differ in duration
 LONGEST_FRAME = 220  # emulator frames that one frame of unknown duration can last, on a slow port
 LONGEST_ANIMATED_FRAME = 20  # the same where waves keep the engine updating

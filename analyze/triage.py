@@ -5,8 +5,9 @@ import numpy as np
 from analyze import thresholds as limit
 from analyze.dumps import Shot
 from analyze.model import ScreenType
+from analyze.readings import Reading
 from analyze.registration import Registration
-from refbank.pixels import Picture, count, differs, is_black, opened, shifted
+from refbank.pixels import COLOUR_TOLERANCE, Picture, channels, count, differs, is_black, opened, shifted
 from refbank.scenery import BACKDROP_WATER_SHARE, is_black_screen, solid
 
 STEP = 3
@@ -46,14 +47,35 @@ def known_screens(framed: Registration) -> dict[Shot, ScreenType]:
 
 
 def is_bare_backdrop(shot: Shot, registration: Registration) -> bool:
-    reference, view = registration.reference, registration.view(shot)
-    profile, visible = reference.bank.profile, registration.outside_overlay
-    if not profile.water.empty:
-        stage_area = count(reference.layers.stage) or 0.05 * view.size
-        if shot.metrics.water_ratio < BACKDROP_WATER_SHARE * 0.8 or not registration.framing.fits:
-            return False
-        return count(opened(solid(view, profile), 1) & visible) < limit.BARE_BACKDROP_SOLID * stage_area
-    return reference.has_stage and _same_outside_stage(view, registration)
+    reference, profile = registration.reference, registration.reference.bank.profile
+    if not registration.framing.fits or (not profile.water.empty and shot.metrics.water_ratio < 0.8 * BACKDROP_WATER_SHARE):
+        return False
+    if reference.has_stage and registration.stage_agreement(shot) >= limit.STAGE_SHOWN:
+        return False
+    view, visible = registration.view(shot), registration.outside_overlay
+    if profile.water.empty:
+        return reference.has_stage and _same_outside_stage(view, registration)
+    stage_area = count(reference.layers.stage) or 0.05 * view.size
+    return count(opened(solid(view, profile), 1) & visible) < limit.BARE_BACKDROP_SOLID * stage_area
+
+
+def mark_wiped_screens(readings: list[Reading], registration: Registration) -> None:
+    """An unknown dump next to a title or a bare backdrop, which only has less of it, is a wipe or a fade."""
+    for order in (readings, readings[::-1]):
+        screen = None
+        for reading in (reading for reading in order if reading.dump.shot):
+            if reading.screen in ("title", "ocean"):
+                screen = reading.shot
+            elif screen and reading.screen == "unknown" and _is_less_of(reading.shot, screen, registration):
+                reading.screen = "transition"
+            elif reading.screen != "transition":
+                screen = None
+
+
+def _is_less_of(shot: Shot, screen: Shot, registration: Registration) -> bool:
+    here, there = (channels(registration.view(each)[::STEP, ::STEP]) for each in (shot, screen))
+    brighter = (here > there.astype(np.int16) + COLOUR_TOLERANCE).any(axis=2) & registration.outside_overlay[::STEP, ::STEP]
+    return shot.shape == screen.shape and float(brighter.mean()) < 0.001
 
 
 def _same_outside_stage(view: Picture, registration: Registration) -> bool:

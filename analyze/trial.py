@@ -14,8 +14,8 @@ from analyze.examiners import Examiner, examiner_for
 from analyze.matching import OUT_OF_ORDER, Matcher
 from analyze.readings import Reading
 from analyze.reference import Reference
-from analyze.registration import frame_run, register
-from analyze.triage import is_bare_backdrop, known_screens
+from analyze.registration import frame_run, placed, recoloured
+from analyze.triage import is_bare_backdrop, known_screens, mark_wiped_screens
 from refbank.pixels import Mask
 from refbank.profile import Allowance
 
@@ -38,40 +38,43 @@ class Trial:
         return [reading for reading in self.readings if reading.in_scene]
 
     @property
+    def blamed(self) -> list[Reading]:
+        """The dumps whose pixels differ from their place in the reference."""
+        return [r for r in self.readings if r.state == "mismatch" and r.slot is not None]
+
+    @property
     def coverage(self) -> float:
         return float(self.covered.mean())
 
     def confirms(self, reading: Reading) -> bool:
         """Whether the dump is one of the scene's pictures, and one that says something."""
         is_own = reading.state in ("match", "frozen") or reading.doubt == OUT_OF_ORDER
-        return is_own and reading.pose is not None and bool(self.reference.telling[reading.pose])
+        shows_actor = not self.reference.has_actors or (reading.area or 0) >= limit.SPRITE_AREA
+        return is_own and shows_actor and reading.pose is not None and bool(self.reference.telling[reading.pose])
 
 
-def look_at(footage: Footage, reference: Reference, allowed: frozenset[Allowance]) -> tuple[Trial, set[Shot]]:
+def look_at(footage: Footage, reference: Reference, allowed: frozenset[Allowance], recolour: bool = True) -> tuple[Trial, set[Shot]]:
     """Register the reference and triage the dumps. Also returns the shots that show its setting."""
     framed = frame_run(footage, reference)
     screens = known_screens(framed)
     candidates = [shot for shot in footage.shots if screens[shot] == "unknown"]
     own_size = [shot for shot in candidates if shot.shape == framed.framing.shape]
-    registration = register(framed, own_size)
+    registration = placed(framed, own_size)
+    screens.update({shot: "ocean" for shot in own_size if is_bare_backdrop(shot, registration)})
+    if recolour:
+        registration = recoloured(registration, [shot for shot in own_size if screens[shot] == "unknown"])
     examiner = examiner_for(registration, telemetry=any(shot.metrics.telemetry_present for shot in own_size))
     usable = registration.framing.fits and len(reference.frames) > 0
     showing = [shot for shot in candidates if usable and examiner.shows_scene(shot)]
     staged = reference.has_stage and reference.bank.profile.stage.name == "island"
     screens.update(dict.fromkeys(showing, "island" if staged else "scene"))
-    screens.update(
-        {
-            shot: "ocean"
-            for shot in own_size
-            if screens[shot] == "unknown" and is_bare_backdrop(shot, registration)
-        }
-    )
     bare = [shot for shot in footage.shots if screens[shot] == "ocean"]
     examiner.settle(showing, registration.view(bare[-1]) if bare else None, allowed)
     readings = [
         Reading(dump, screens[dump.shot]) if dump.shot else Reading(dump, state="unreadable")
         for dump in footage.dumps
     ]
+    mark_wiped_screens(readings, registration)
     return Trial(reference, examiner, readings, recognised=bool(showing)), set(showing)
 
 
@@ -109,7 +112,7 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
 
     def is_blank(reading: Reading) -> bool:
         return is_screen(reading) or (
-            reference.has_stage and reference.areas.any() and matcher.area(reading.shot) < limit.SPRITE_AREA
+            reference.has_actors and matcher.area(reading.shot) < limit.SPRITE_AREA
         )
 
     def is_alignable(reading: Reading) -> bool:
@@ -120,6 +123,9 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
     core = [n for n in range(start, stop) if not is_blank(readable[n])] or range(start, stop)
     first, last = core[0], core[-1] + 1
     progress = _walk(trial, matcher, [r for r in readable[first:last] if is_alignable(r)])
+    if (first, last) != (start, stop) and not any(trial.confirms(reading) for reading in readable[first:last]):
+        first, last = start, stop  # with no sure dump to time the scene by, all of it counts
+        progress = _walk(trial, matcher, [r for r in readable[first:last] if is_alignable(r)])
     # Blank dumps around the core belong to the scene as far as the reference was still to start or finish.
     telling = np.flatnonzero(reference.telling[reference.slot_poses])
     opening, closing = (int(telling[0]), int(telling[-1])) if telling.size else (0, progress.length - 1)
@@ -146,8 +152,8 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
 
     path = [reading for reading in readable if reading.slot is not None]
     if progress.slots[0] <= progress.margin or not early:
-        mark_transitions(path, matcher, "lead_in")
-    mark_transitions(path[::-1], matcher, "tail")
+        mark_transitions(path, matcher, "lead_in", beside_black=first > 0 and readable[first - 1].screen == "black")
+    mark_transitions(path[::-1], matcher, "tail", beside_black=last < len(readable) and readable[last].screen == "black")
     path = [reading for reading in path if reading.slot is not None]
     mark_freezes(path, matcher, progress.guess)
     moving = [reading for reading in path if reading.state != "frozen"]

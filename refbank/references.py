@@ -18,6 +18,10 @@ VARIANTS_FOLDER = "variants"
 _PILOT, _PILOT_TAKE, _SPRITES_ONLY = "-foreground-pilot", "host-capture", "-fgonly"
 
 
+class NoScenes(RefbankError):
+    """The folder holds no reference pictures at all."""
+
+
 @dataclass(frozen=True)
 class Take:
     """One accepted capture of a scene."""
@@ -128,12 +132,12 @@ def _in_order(takes: list[Take]) -> tuple[Take, ...]:
     return tuple(sorted(takes, key=lambda take: (natural_key(take.scene), natural_key(take.variant))))
 
 
-def _no_scenes(root: Path, without_pictures: list[str]) -> RefbankError:
+def _no_scenes(root: Path, without_pictures: list[str]) -> NoScenes:
     if without_pictures:
-        return RefbankError(
+        return NoScenes(
             f"{shown(root)} has JSON files but no pictures, as in a fresh clone (see {without_pictures[0]}). "
             "Capture or fetch the reference frames first."
         )
-    return RefbankError(
+    return NoScenes(
         f"{shown(root)} has no scenes. Give each scene a folder of frames, such as FISHING-1/frame_00000.png."
     )

@@ -25,7 +25,7 @@ from refbank.demo.shots import Shot
 from refbank.framemeta import read_frame_meta
 from refbank.metrics import shows_overlay
 from refbank.pictures import read_picture
-from refbank.pixels import Box, Palette, count, differs, is_black, region
+from refbank.pixels import bounds, Box, Palette, count, differs, is_black, region
 from refbank.profile import guess_profile, load_profile
 from refbank.references import find_references
 
@@ -85,7 +85,10 @@ def test_the_profile_knows_every_backdrop(sea, night):
 def test_the_profile_knows_the_stage_and_its_props():
     areas = {prop.name: region((paint.HEIGHT, paint.WIDTH), prop.areas) for prop in PROFILE.props}
     home = shot(clouds=0, raft=0).picture([])
-    assert tuple(np.argwhere(~PROFILE.water.holds(home))[0][::-1]) == PROFILE.stage.top
+    stage = ~PROFILE.water.holds(home)
+    whole = bounds(stage)
+    crown = bounds(stage[: whole.y + whole.height // 3])
+    assert (crown.x + crown.width // 2, crown.y) == pytest.approx(PROFILE.stage.top, abs=1)
     for low_tide, wave in product((False, True), range(island.WAVE_PHASES)):
         changed = shot(wave=wave, clouds=0, raft=0, low_tide=low_tide).picture([]) != home
         assert not (changed & ~areas["tide"]).any()

@@ -1,10 +1,10 @@
 """Naming what is wrong with a dump. To add a detector, write a module with a `detect` and list it here."""
 
-from analyze.detectors import changed, displaced, extra, missing, recoloured
+from analyze.detectors import changed, displaced, extra, mirrored, missing, recoloured
 from analyze.detectors.case import Case, Defect
 
 # The first to explain a dump names it. `changed` explains any.
-DETECTORS = (missing.detect, displaced.detect, recoloured.detect, extra.detect)
+DETECTORS = (missing.detect, displaced.detect, recoloured.detect, mirrored.detect, extra.detect)
 
 
 def diagnose(case: Case) -> Defect:

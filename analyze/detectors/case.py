@@ -1,6 +1,9 @@
 """What a detector is given, and what it answers."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from analyze import thresholds as limit
 from analyze.dumps import Shot
@@ -9,6 +12,10 @@ from analyze.examiners import Examiner
 from analyze.model import Mode, position_of
 from analyze.ranking import ProbeRanking
 from refbank.pixels import Box, Offset, Picture, count, shifted
+
+
+def pixel_count(pixels: int) -> str:
+    return f"{pixels} pixel{'s' * (pixels != 1)}"
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,16 @@ class Leads:
     """What earlier dumps of the run have shown, so that later ones need no search."""
 
     shifts: dict[Offset, ProbeRanking] = field(default_factory=dict)
-    searches_left: int = limit.SEARCHED_DUMPS
     last_good_pose: int | None = None
+    _failures: Counter[str] = field(default_factory=Counter)
+
+    def may_search(self, detector: str) -> bool:
+        """Searches are slow, so a detector gives up on a run after several in a row that found nothing."""
+        self._failures[detector] += 1
+        return self._failures[detector] <= limit.SEARCHED_DUMPS
+
+    def reward(self, detector: str) -> None:
+        self._failures[detector] = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +55,13 @@ class Case:
     @property
     def view(self) -> Picture:
         return self.examiner.registration.view(self.shot)
+
+    def likely_poses(self) -> list[int]:
+        """Where the pixels mislead the ranking: the pose that time suggests, and those of the right size."""
+        areas = self.examiner.registration.reference.areas
+        by_size = np.argsort(np.abs(areas - self.examiner.foreground_area(self.shot)), kind="stable")[:3]
+        before = [] if self.leads.last_good_pose is None else [self.leads.last_good_pose]
+        return [pose for pose in dict.fromkeys([self.pose, *before, *by_size.tolist()]) if areas[pose] >= limit.SPRITE_AREA]
 
     def place(self, box: Box) -> str:
         height, width = self.examiner.registration.framing.view_shape
@@ -67,6 +89,7 @@ class Case:
     ) -> Defect:
         """`phrase` may hold {pixels} and {place}."""
         found = evidence or self.evidence
-        pixels = f"{found.total} pixel{'s' * (found.total != 1)}"
-        text = phrase.replace("{pixels}", pixels).replace("{place}", self.place(found.box))
+        if found.total == 1:
+            phrase = phrase.replace(" are ", " is ").replace(" differ ", " differs ")
+        text = phrase.replace("{pixels}", pixel_count(found.total)).replace("{place}", self.place(found.box))
         return Defect(mode, self.pose if pose is None else pose, found.box, found.total, text)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from analyze import thresholds as limit
-from analyze.detectors.case import Case, Defect
+from analyze.detectors.case import Case, Defect, pixel_count
 from analyze.examiners import Sprites
 from analyze.landmarks import Landmarks
 from analyze.model import Wrong
 from analyze.ranking import ProbeRanking
-from refbank.pixels import Offset, Sprite, count, grown, shifted
+from refbank.pixels import Offset, Sprite, bounds, count, grown, shifted
 
 
 def detect(case: Case) -> Defect | None:
@@ -20,8 +20,7 @@ def detect(case: Case) -> Defect | None:
             return defect
     if defect := _one_part(case, examiner):
         return defect
-    if leads.searches_left > 0:
-        leads.searches_left -= 1
+    if leads.may_search("displaced"):
         for shift in _likely_shifts(case, examiner):
             ranking = ProbeRanking(examiner.registration, examiner.background.visible, shift)
             if defect := _under_shift(case, examiner, shift, ranking):
@@ -32,21 +31,21 @@ def detect(case: Case) -> Defect | None:
 
 def in_words(shift: Offset) -> str:
     x, y = shift
-    across = [f"{abs(x)} pixels {'right' if x > 0 else 'left'}"] if x else []
-    down = [f"{abs(y)} pixels {'down' if y > 0 else 'up'}"] if y else []
+    across = [f"{pixel_count(abs(x))} to the {'right' if x > 0 else 'left'}"] if x else []
+    down = [f"{pixel_count(abs(y))} {'lower' if y > 0 else 'higher'}"] if y else []
     return " and ".join(across + down)
 
 
 def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRanking) -> Defect | None:
     view = case.view
-    pose = int(ranking.wrong(view, examiner.comparison.foreground(case.shot))[0].argmin())
+    pose = int(ranking.tally(view, examiner.comparison.foreground(case.shot)).wrong.argmin())
     moved = examiner.registration.reference.sprite(pose).moved(examiner.registration.at).moved(shift)
     left = examiner.comparison.evidence_against(case.shot, moved.clipped(view.shape))
     if left.total > limit.EXPLAINED * min(case.evidence.total, moved.area):
         return None
     return case.defect(
         "displaced",
-        f"the actor {{place}} is displaced by {in_words(shift)}",
+        f"the actor {{place}} is displaced, {in_words(shift)}",
         pose,
         examiner.evidence(case.shot, pose),
     )
@@ -54,20 +53,12 @@ def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRan
 
 def _likely_shifts(case: Case, examiner: Sprites) -> list[Offset]:
     """Poses of one actor share most of their pixels, so a roughly right pose finds the exact shift."""
-    areas = examiner.registration.reference.areas
-    by_size = np.argsort(np.abs(areas - examiner.foreground_area(case.shot)), kind="stable")[:4].tolist()
     found: dict[Offset, float] = {}
-    for pose in dict.fromkeys(
-        [case.pose, *([] if case.leads.last_good_pose is None else [case.leads.last_good_pose]), *by_size]
-    ):
-        if areas[pose] >= limit.SPRITE_AREA:
-            shift, share = _find(case, examiner, examiner.registration.sprite(pose))
-            found[shift] = max(share, found.get(shift, 0))
-    return [
-        shift
-        for shift in sorted(found, key=lambda shift: -found[shift])[:2]
-        if found[shift] >= 0.5 and shift != (0, 0)
-    ]
+    for pose in case.likely_poses():
+        shift, share = _find(case, examiner, examiner.registration.sprite(pose))
+        found[shift] = max(share, found.get(shift, 0))
+    best = sorted(found, key=lambda shift: -found[shift])[:2]
+    return [shift for shift in best if found[shift] >= 0.5 and shift != (0, 0)]
 
 
 def _one_part(case: Case, examiner: Sprites) -> Defect | None:
@@ -85,9 +76,11 @@ def _one_part(case: Case, examiner: Sprites) -> Defect | None:
     if not limit.SPRITE_AREA <= count(absent) <= 0.6 * sprite.area or count(absent) < 0.3 * found.total:
         return None
     shift, share = _find(case, examiner, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
-    if share < 0.9 or shift == (0, 0):
+    box, extra = bounds(absent).moved((sprite.x + shift[0], sprite.y + shift[1])), found.kinds == Wrong.EXTRA.value
+    accounts_for_extra = count(extra[box.grown(2).moved((-found.box.x, -found.box.y)).slices]) >= 0.7 * count(extra) > 0
+    if share < 0.9 or shift == (0, 0) or not accounts_for_extra:
         return None
-    return case.defect("displaced", f"the actor {{place}} is displaced by {in_words(shift)}")
+    return case.defect("displaced", f"the actor {{place}} is displaced, {in_words(shift)}")
 
 
 def _find(case: Case, examiner: Sprites, sprite: Sprite) -> tuple[Offset, float]:

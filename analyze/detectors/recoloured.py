@@ -6,7 +6,8 @@ from analyze import thresholds as limit
 from analyze.detectors.case import Case, Defect
 from analyze.evidence import Evidence
 from analyze.examiners import Sprites
-from refbank.pixels import Picture, closed, to_15_bits
+from analyze.model import Wrong
+from refbank.pixels import Picture, closed, count, to_15_bits
 
 
 def detect(case: Case) -> Defect | None:
@@ -26,20 +27,18 @@ def detect(case: Case) -> Defect | None:
 
 def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     area, wrong = found.box.slices, found.kinds > 0
-    expected = case.examiner.registration.sprite(pose).over(case.examiner.background.picture)[area]
-    seen = case.view[area]
-    wanted, got = _classes(expected[wrong]), _classes(seen[wrong])
-    # A map that merges all colours is a blot, and so is one that paints over a part of a plain area.
-    if min(_purity(wanted, got), _purity(got, wanted) + 0.2) < limit.COLOUR_PURITY:
+    sprite = case.examiner.registration.sprite(pose)
+    expected = sprite.over(case.examiner.background.picture)[area]
+    wanted, got = _classes(expected[wrong]), _classes(case.view[area][wrong])
+    if _purity(wanted, got) < limit.COLOUR_PURITY:
         return False
     common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
+    if count(np.bincount(got) >= 0.05 * len(got)) < min(len(common), 2):
+        return False  # many colours become one: a blot
+    # A wrong colour changes every pixel of that colour nearby, and a blot on a plain area does not.
     around = np.isin(_classes(expected), common) & closed(wrong, 3)
-    same_shapes = float(wrong[around].mean()) >= 0.7
-    return same_shapes and (
-        len(common) > 1
-        or case.examiner.registration.sprite(pose).area >= 0.9 * found.total > 0
-        and case.share_on_pose() > 0.9
-    )
+    on_actor = found.share(Wrong.CHANGED) > 0.9 and found.total >= 0.05 * sprite.area
+    return float(wrong[around].mean()) >= 0.7 and (len(common) > 1 or on_actor)
 
 
 def _classes(colours: Picture) -> np.typing.NDArray[np.uint16]:

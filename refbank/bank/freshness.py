@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 from refbank.bank.reader import Bank
@@ -12,7 +11,7 @@ from refbank.bank.store import key_of
 from refbank.errors import BankError, RefbankError
 from refbank.profile import load_profile
 from refbank.progress import Reporter
-from refbank.references import Take, find_references
+from refbank.references import NoScenes, Take, find_references
 
 
 def _files(take: Take) -> list[Path]:
@@ -44,9 +43,11 @@ def changed_scenes(bank: Bank, in_use: Collection[str]) -> list[str]:
 
     A bank holds all that it needs, so references that are not on this machine count as unchanged.
     """
+    if not bank.references.is_dir():
+        return []
     try:
         present = {(take.scene, take.variant): take for take in find_references(bank.references).takes}
-    except RefbankError:
+    except NoScenes:
         return []
     built = {(take.scene, take.variant): take for take in bank.takes}
     changed = {scene for scene, _ in present.keys() ^ built.keys()}
@@ -68,6 +69,12 @@ def require_fresh(bank: Bank, in_use: Collection[str], reporter: Reporter) -> No
         reporter.say(
             f"Added or removed since the bank was built: {', '.join(changed[:5])}. Run `refbank build`."
         )
-    with suppress(RefbankError):
-        if load_profile(bank.profile_source).model_dump() != bank.profile.model_dump():
-            reporter.say("The profile changed since the bank was built. Run `refbank build` to apply it.")
+    if profile_changed(bank):
+        reporter.say("The profile changed since the bank was built. Run `refbank build` to apply it.")
+
+
+def profile_changed(bank: Bank) -> bool:
+    try:
+        return load_profile(bank.profile_source).model_dump() != bank.profile.model_dump()
+    except RefbankError:  # not on this machine
+        return False

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from functools import cached_property, lru_cache
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,7 @@ class Bank:
 
     def beside(self, relative: str) -> Path:
         """The index names outside files from the bank's folder, so that they can move together."""
-        return Path(os.path.normpath(self.folder.resolve() / relative))
+        return Path(os.path.normpath(self.folder.resolve() / os.fsdecode(unquote_to_bytes(relative))))
 
     @cached_property
     def embedder(self) -> Embedder:

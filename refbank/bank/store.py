@@ -90,8 +90,8 @@ def verify_files(folder: Path, index: BankIndex) -> None:
 class Store:
     """A bank's folder, for the one writer that holds its lock."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, waited: bool = False) -> None:
+        self.folder, self.waited = folder, waited
         self._sha256: dict[str, str] = {}
         self._by_key = {
             (name.split("/")[0], parts[1]): name
@@ -168,14 +168,15 @@ def writing(folder: Path, say: Callable[[str], None]) -> Iterator[Store]:
 
     try:
         _claim(folder)
-        lock = FileLock(folder / LOCK)
+        lock, waited = FileLock(folder / LOCK), False
         try:
             lock.acquire(timeout=0)
         except Timeout:
             say(f"Waiting for another refbank that is writing {folder}.")
             lock.acquire()
+            waited = True
         try:
-            yield Store(folder)
+            yield Store(folder, waited)
         finally:
             lock.release()
     except OSError as error:

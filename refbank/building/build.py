@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 
@@ -27,7 +28,6 @@ from refbank.progress import Reporter, in_threads
 from refbank.references import References, find_references
 from refbank.scenelist import read_scene_list
 from refbank.semantics.documents import documents_inputs, make_documents
-from refbank.textfiles import printable
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
     embedder = open_embedder(request.embedder, request.model, request.jobs, reporter.say)
 
     with writing(folder, reporter.say) as store:
+        if store.waited:  # perhaps for an approval, which changes the references
+            references = find_references(request.references)
         before = {(take.scene, take.variant): take for take in store.previous.takes} if store.previous else {}
         prints = [fingerprint(take, before.get((take.scene, take.variant))) for take in references.takes]
         settings = {
@@ -107,12 +109,12 @@ def _scene_list_beside(references: Path, profile: Profile) -> Path | None:
 
 
 def _relative(path: Path, folder: Path) -> str:
-    """Starts with a dot, so that it is never taken for a profile's name."""
+    """Starts with a dot, unlike a profile's name. Percent-encoded, since JSON can't hold every file name."""
     try:
         relative = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
     except ValueError:  # on another drive
-        return printable(str(path.resolve()))
-    return printable(relative if relative.startswith(".") else f"./{relative}")
+        return quote(os.fsencode(path.resolve().as_posix()))
+    return quote(os.fsencode(relative if relative.startswith(".") else f"./{relative}"))
 
 
 def _inputs_key(references: References, prints: list[tuple[str, str]], settings: str, documents: str) -> str:

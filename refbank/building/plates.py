@@ -37,19 +37,19 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     ambient, colours = _ambient(take, stage, profile, at)
     stage_plate = shifted(stage.plate, take.offset)
     on_stage = shifted(grown(stage.mask, 1) & stage.agreed, take.offset)
-    for prop in profile.props:
-        zone = prop_region(outline.shape, [prop], at) & on_stage
-        if not prop.in_front and count(
-            differs(own.plate, stage_plate) & zone
-        ) > limit.SAME_PROP_SHARE * count(zone):
-            on_stage &= ~zone  # this take has another raft or tide
-
     behind = np.where(on_stage, stage_plate, _backdrop_behind(take, stage, pool, ambient))
     foreign = differs(own.plate, behind) & own.known & ~ambient
     if own.on_backdrop:  # backdrop that ended up in the foreground would fail every run on another one
         foreign &= own.changing | ~watery(own.plate, profile)
         foreign &= own.changing | on_stage | closed(own.solid, 4)
-    picture = np.where(_actors(foreign, own, outline & on_stage), behind, own.plate)
+    far_from_actors = ~grown(own.changing & ~ambient, limit.ACTOR_REACH)
+    for prop in (prop for prop in profile.props if prop.on == "stage" and not prop.in_front):
+        zone = prop_region(outline.shape, [prop], at)
+        apart = differs(own.plate, behind) & zone & ~ambient & (on_stage | own.solid)
+        if count(apart & far_from_actors) > limit.OTHER_PROP_AREA or count(apart) > limit.OTHER_PROP_SHARE * count(zone):
+            foreign, on_stage = foreign & ~zone, on_stage & ~zone  # this take has another raft or tide
+    drifting = prop_region(outline.shape, [prop for prop in profile.props if prop.on == "screen"], at)
+    picture = np.where(_actors(foreign, own, outline & on_stage, drifting), behind, own.plate)
     np.copyto(picture, own.uncovered, where=(own.uncovered != own.plate) & ~on_stage & ~ambient)
     if own.on_backdrop:
         outline &= ~differs(picture, stage_plate) | solid(picture, profile)
@@ -95,7 +95,7 @@ def _backdrop_behind(take: Member, stage: StageLayers, pool: list[Member], ambie
     return commonest(plates, np.stack([usable(voter) for voter in voters]))[0]
 
 
-def _actors(foreign: Mask, own: Survey, outline: Mask) -> Mask:
+def _actors(foreign: Mask, own: Survey, outline: Mask, clouds: Mask) -> Mask:
     """Of what only this take's plate has, the pieces that are not its clouds or its sea."""
     if not outline.any():
         return foreign
@@ -103,9 +103,7 @@ def _actors(foreign: Mask, own: Survey, outline: Mask) -> Mask:
     for box, piece in blobs(foreign, gap=2):
         area = count(piece)
         covers_stage = count(piece & outline[box.slices]) >= min(limit.ACTOR_AREA, area)
-        if own.on_backdrop:
-            looks_like_one = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, 4)
-        else:
-            looks_like_one = count(piece & own.changing[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
-        actors[box.slices] |= piece & (covers_stage or looks_like_one)
+        is_solid = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, 4)
+        leaves = count(piece & own.changing[box.slices] & ~clouds[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
+        actors[box.slices] |= piece & (covers_stage or is_solid or leaves)
     return actors

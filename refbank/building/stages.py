@@ -47,11 +47,11 @@ def learn_stage(members: list[Member], profile: Profile, is_main: bool) -> Stage
         agreed &= _most(agrees[moved], seen[moved])
 
     if members[0].survey.on_backdrop:
-        outline = _outline_by_colour(plate, agreed, profile, len(members))
+        outline = _outline_by_colour(plate, agreed, profile, members)
     else:
         outline = _outline_by_movement(plate, agreed, members)
     ambient, colours = _ambient(members, seen)
-    offset = _from_home(outline, profile) if is_main else (0, 0)
+    offset = _from_home(_large_pieces(outline), profile) if is_main else (0, 0)
     return StageLayers(plate, ~grown(~outline, 1), agreed, ambient, colours, np.array(offset, np.int32))
 
 
@@ -62,11 +62,13 @@ def _most(agrees: Mask, seen: Mask) -> Mask:
     return enough
 
 
-def _outline_by_colour(plate: Picture, agreed: Mask, profile: Profile, voters: int) -> Mask:
-    body = _large_pieces(opened(closed(solid(plate, profile) & agreed, 1), 1))
+def _outline_by_colour(plate: Picture, agreed: Mask, profile: Profile, members: list[Member]) -> Mask:
+    body = opened(closed(solid(plate, profile) & agreed, 1), 1)
+    if len({member.offset for member in members}) <= 2:  # too few to show that a small piece goes along
+        body = _large_pieces(body)
     outline = filled(closed(body, 2)) & agreed & ~watery(plate, profile)
     # It takes a vote to tell a highlight on the stage from a cloud that shows through it.
-    return outline if voters > 2 else outline & (body | ~profile.sky.holds(plate))
+    return outline if len(members) > 2 else outline & (body | ~profile.sky.holds(plate))
 
 
 def _outline_by_movement(plate: Picture, agreed: Mask, members: list[Member]) -> Mask:
@@ -111,10 +113,10 @@ def _ambient(members: list[Member], seen: Mask) -> tuple[Mask, Picture]:
 
 
 def _from_home(outline: Mask, profile: Profile) -> Offset:
-    """How far the stage's topmost point lies from where the profile puts it."""
+    """How far the middle of the stage's top lies from where the profile puts it."""
     if profile.stage.top is None or not outline.any():
         return 0, 0
-    top = bounds(outline).y
-    across = np.flatnonzero(outline[top : top + 4].any(axis=0))
-    x, y = int(across[0] + across[-1]) // 2 - profile.stage.top[0], top - profile.stage.top[1]
-    return (0, 0) if abs(x) <= 3 and abs(y) <= 3 else (x, y)
+    whole = bounds(outline)
+    upper = bounds(outline[: whole.y + max(whole.height // 3, 1)])
+    x, y = upper.x + upper.width // 2 - profile.stage.top[0], whole.y - profile.stage.top[1]
+    return (0, 0) if max(abs(x), abs(y)) <= limit.HOME_SLACK else (x, y)

@@ -1,7 +1,7 @@
 """The build's thresholds. Shares are of 1; sizes are pixels unless named otherwise."""
 
 # Raise this with any change to how takes are surveyed or split, so that stored steps are not reused.
-RECIPE = 2
+RECIPE = 4
 
 # Surveying
 SAMPLE_FRAMES = 32  # enough for each wave phase to show in each quarter of a scene
@@ -17,6 +17,7 @@ COMMON_SHARE = 0.7  # of the scenes; any one cloud or pose is in fewer
 STAGE_EXTENT = 0.04  # of the picture; what moves between scenes and is smaller is an actor
 STAGE_AGREEMENT = 0.6  # of the scenes; an actor stands on one spot in fewer
 STAGE_PIECE_SHARE = 0.05  # of the largest piece; stars and glitter are smaller
+HOME_SLACK = 4  # thin tips are lost from an outline
 POOL_TAKES = 25  # more voters change nothing and cost memory
 
 # Correcting plates
@@ -27,7 +28,9 @@ DONOR_REACH = 70  # around what moves; wider than an actor who only moves his he
 ACTOR_AREA = 10
 ACTOR_SOLID_SHARE = 0.15  # clouds and other water have none
 ACTOR_CHANGING_SHARE = 0.6  # an actor who walks away uncovers all of his place
-SAME_PROP_SHARE = 0.2  # of a prop differs from the other scenes' at most, if only an actor is in the way
+ACTOR_REACH = 25  # from what moves; the still parts of an actor are nearer
+OTHER_PROP_AREA = 20  # differs beyond that reach, where a take has a prop otherwise than the rest
+OTHER_PROP_SHARE = 0.2  # of its region; more than an actor hides
 
 # Probes, which rank poses before pixels confirm them
 MAX_PROBE_SOURCE = 1_500_000  # pose pixels read; past this, places are sampled

@@ -1,0 +1,185 @@
+"""`refbank approve`: accepting a run as a reference, and taking that back."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from analyze import thresholds as limit
+from analyze.captures import Run, find_runs, load_run
+from analyze.doubts import crash_of
+from analyze.dumps import Footage, read_footage
+from analyze.excerpt import Excerpt, excerpt_of
+from analyze.judge import Options, judge_run
+from analyze.model import Summary
+from refbank import approvals
+from refbank.approvals import Approval, Place
+from refbank.bank.reader import Bank
+from refbank.bank.store import writing
+from refbank.errors import RefbankError
+from refbank.folders import shown
+from refbank.names import family_of, resolve_scene, scene_in_label, scene_key
+from refbank.pictures import encode_png
+from refbank.progress import Reporter
+from refbank.references import References, find_references
+from refbank.textfiles import printable
+
+
+@dataclass(frozen=True)
+class Request:
+    capture: Path
+    scene: str | None = None
+    name: str | None = None  # of the variant
+    first: int | None = None  # frame numbers, in place of those that refbank finds
+    last: int | None = None
+    jobs: int = 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    run: Run
+    place: Place
+    excerpt: Excerpt
+    warnings: tuple[str, ...] = ()
+    done_before: bool = False  # these very dumps are at `place` already
+
+
+def plan_approval(request: Request, bank: Bank, reporter: Reporter) -> Plan:
+    """Works out what would be added. Writes nothing."""
+    run, references = _one_run(request.capture), find_references(bank.references)
+    scene = _scene_of(run, request.scene, references, bank)
+    judged = None
+    if scene in bank.scenes:
+        judged = judge_run(run, bank, Options(scene, jobs=request.jobs), reporter)
+    footage = judged.trial.examiner.registration.footage if judged else _footage(run, bank, request, reporter)
+    excerpt = excerpt_of(bank, footage, judged.trial if judged else None, request.first, request.last)
+    if not excerpt.dumps:
+        raise RefbankError(
+            f"{shown(run.folder)} has no frames of a scene: only boot screens, black, the title or the bare "
+            "backdrop. Capture for longer, or name the scene's first dump with --first."
+        )
+    wanted = (_digest(footage), excerpt.dumps[0].file.number, excerpt.dumps[-1].file.number)
+    for place, earlier in approvals.approvals_in(references):
+        same_part = wanted[1:] == (earlier.first_frame, earlier.last_frame)
+        if place.scene == scene and earlier.dumps_sha256 == wanted[0]:
+            if not same_part and (request.first is not None or request.last is not None):
+                raise RefbankError(
+                    f"Frames {earlier.first_frame} to {earlier.last_frame} of this run are already "
+                    f"{place.title}. Take that back first, with --undo."
+                )
+            return Plan(run, place, excerpt, done_before=True)
+    place = approvals.place_for(references, scene, request.name, run.name)
+    summary = judged.analysis.summary if judged else _best_match(run, bank, request.jobs)
+    return Plan(run, place, excerpt, tuple(_warnings(run, place, excerpt, summary)))
+
+
+def add_approval(plan: Plan, bank: Bank, reporter: Reporter) -> None:
+    excerpt, record = plan.excerpt, plan.run.record
+    approval = Approval(
+        approved_at=datetime.now(UTC).isoformat(timespec="microseconds"),
+        run=printable(plan.run.name),
+        build=record.build,
+        dumps_sha256=_digest(excerpt.footage),
+        first_frame=excerpt.dumps[0].file.number,
+        last_frame=excerpt.dumps[-1].file.number,
+    )
+    dumps = reporter.track(excerpt.dumps, len(excerpt.dumps), "Copying")
+    frames = ((dump.file.number, encode_png(excerpt.picture(dump))) for dump in dumps)
+    with writing(bank.folder, reporter.say):  # no build reads the references meanwhile
+        approvals.add(plan.place, frames, record.boot_string, approval)
+
+
+def plan_undo(capture: Path | None, scene: str | None, name: str | None, bank: Bank) -> Place:
+    """The latest approval that fits all that is named. `capture` is the run, or the approved folder."""
+    references = find_references(bank.references)
+    found = approvals.approvals_in(references)
+    if not found:
+        raise RefbankError(f"Nothing in {shown(references.root)} was added by `refbank approve`.")
+    listed = "; ".join(place.title for place, _ in found[-8:])
+    if scene is not None:
+        found = [pair for pair in found if pair[0].scene == resolve_scene(scene, (p.scene for p, _ in found))]
+    if name is not None:
+        found = [pair for pair in found if pair[0].variant == name]
+    if capture and (capture / approvals.RECORD).is_file():
+        found = [pair for pair in found if pair[0].folder.samefile(capture)]
+    elif capture:
+        digest = _digest(read_footage(_one_run(capture).dumps, bank.profile, 1, Reporter()))
+        found = [pair for pair in found if pair[1].dumps_sha256 == digest]
+    if not found:
+        raise RefbankError(f"No approval fits. Name one with --scene and --name. Approved: {listed}.")
+    place = found[-1][0]
+    inside = [t.variant for t in references.takes if place.folder in t.folder.parents]
+    if inside:
+        raise RefbankError(
+            f"{place.scene} has since gained the variant {', '.join(inside)}, which would go with it. "
+            "Undo that, or move it away, first."
+        )
+    return place
+
+
+def withdraw_approval(place: Place, bank: Bank, reporter: Reporter) -> Path:
+    with writing(bank.folder, reporter.say):
+        return approvals.withdraw(place)
+
+
+def _one_run(capture: Path) -> Run:
+    found = find_runs(capture)
+    if found.is_batch:
+        raise RefbankError(
+            f"{shown(capture)} is a folder of runs. Approve one at a time, such as {shown(found.folders[0])}."
+        )
+    return load_run(found.folders[0], found.names[0])
+
+
+def _scene_of(run: Run, named: str | None, references: References, bank: Bank) -> str:
+    """A scene that the references have, or else a new one, spelled like the others of its family."""
+    known = list(dict.fromkeys(take.scene for take in references.takes))
+    spelling = named if named is not None else run.record.scene
+    if spelling is None:
+        wanted = list(dict.fromkeys([*known, *references.without_pictures, *bank.index.listed_scenes]))
+        spelling = next((s for label in run.labels if (s := scene_in_label(label, wanted))), run.name)
+    if scene := resolve_scene(spelling, known):
+        return scene
+    if numbered := re.fullmatch(r"(.*?[^\d\s_-])[\s_-]*(\d{1,9})", spelling.strip()):
+        for family in (*map(family_of, known), *bank.profile.families):
+            if scene_key(family) == scene_key(numbered[1]) and not numbered[1].startswith("."):
+                return f"{family}-{int(numbered[2])}"
+    return spelling.strip()
+
+
+def _footage(run: Run, bank: Bank, request: Request, reporter: Reporter) -> Footage:
+    footage = read_footage(run.dumps, bank.profile, request.jobs, reporter)
+    if not footage.shots:
+        raise RefbankError(f"No dump in {shown(run.folder)} can be read. The first: {footage.dumps[0].error}")
+    return footage
+
+
+def _best_match(run: Run, bank: Bank, jobs: int) -> Summary:
+    nameless = replace(run, record=replace(run.record, scene=None), labels=())
+    return judge_run(nameless, bank, Options(jobs=jobs)).analysis.summary
+
+
+def _digest(footage: Footage) -> str:
+    dumps = [(dump.file.number, dump.shot.key) for dump in footage.dumps if dump.shot]
+    return hashlib.sha256(repr(dumps).encode()).hexdigest()
+
+
+def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> list[str]:
+    warnings, shows = [], summary.best_global_match_scene
+    rerouted = summary.dominant_failure_mode in ("wrong_scene", "wrong_family")
+    if rerouted or (summary.scene is None and summary.verdict == "validated" and shows != place.scene):
+        warnings.append(
+            f"This run shows {shows}, not {place.scene}. Once it is approved, a build that plays {shows} "
+            f"in place of {place.scene} will pass."
+        )
+    elif summary.scene and summary.verdict != "validated":
+        warnings.append(
+            f"Its verdict now is {summary.dominant_failure_mode}, and runs like it will pass. {summary.reason}"
+        )
+    if crash := crash_of(run.record):
+        warnings.append(f"{crash} It may not show the whole scene, and will not be validated itself.")
+    if len(excerpt.dumps) < limit.MIN_DUMPS:
+        warnings.append("So few frames suit only a scene that is one still picture.")
+    warnings += [f"Left out as unreadable: {dump.error}" for dump in excerpt.footage.dumps if dump.error][:5]
+    return warnings

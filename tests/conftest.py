@@ -1,0 +1,52 @@
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps the tests out of the user's caches and away from the user's bank."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REFBANK_CACHE", os.fspath(tmp_path_factory.mktemp("cache")))
+        patch.delenv("REFBANK_BANK", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def demo_bank(tmp_path_factory):
+    """The demo's world, built once. Tests must not change it."""
+    from refbank.building.build import BuildRequest, build_bank
+    from refbank.demo import write_references
+
+    references = tmp_path_factory.mktemp("world") / "regtest-references"
+    write_references(references)
+    return build_bank(BuildRequest(references, embedder="builtin")).bank
+
+
+@pytest.fixture(scope="session")
+def small_world(tmp_path_factory):
+    """References of a few scenes, with their bank. Tests change `world`, which is a copy."""
+    from commands import SMALL_WORLD, build
+
+    from refbank.demo import write_references
+
+    references = tmp_path_factory.mktemp("small") / "regtest-references"
+    write_references(references, SMALL_WORLD)
+    assert build(references).exit_code == 0
+    return references
+
+
+@pytest.fixture
+def world(small_world, tmp_path):
+    from commands import copy_of
+
+    return copy_of(small_world, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def healthy_run(tmp_path_factory):
+    """A correct run of FISHING-1. Tests must not change it."""
+    from refbank.demo import write_run
+
+    write_run(run := tmp_path_factory.mktemp("healthy") / "fishing-1", "FISHING-1")
+    return run
