@@ -102,7 +102,9 @@ def _own_plate(samples: list[tuple[Picture, Sprite]], hints: list[Picture]) -> t
     chosen = np.where(held, first, usual)
     for hint in hints:  # garbage can come first and fill most of a run, but not by being what was expected
         expected = ~differs(values, np.broadcast_to(hint.ravel()[places], values.shape)) & uncovered
-        seen = expected.sum(axis=0) >= (1 if hint is not hints[0] else np.maximum(0.3 * uncovered.sum(axis=0), 2))
+        seen = expected.sum(axis=0) >= (
+            1 if hint is not hints[0] else np.maximum(0.3 * uncovered.sum(axis=0), 2)
+        )
         chosen = np.where(seen, np.take_along_axis(values, expected.argmax(axis=0)[None], axis=0)[0], chosen)
     plate.ravel()[places] = chosen
     return plate, ~always

@@ -48,23 +48,35 @@ class SpriteMotion:
         on_pose[pose.box.slices] = pose.mask
         for motion in self._around(int(reference.slot_frames[slot])):
             area = motion.area.slices
-            if kinds[area].any() and self._is_plausible(motion, view[area]) and not _has_hole(kinds[area], on_pose[area]):
+            if (
+                kinds[area].any()
+                and self._is_plausible(motion, view[area])
+                and not _has_hole(kinds[area], on_pose[area])
+            ):
                 excused[area] = True
         return found.only(~excused[found.box.slices])
 
     def _is_plausible(self, motion: _Motion, here: Picture) -> bool:
         shown = differs(here, self._background[motion.area.slices])
         low, high = limit.BETWEEN_SIZES
-        sized = low * motion.smallest - limit.SPRITE_AREA <= count(shown) <= high * motion.largest + 4 * limit.SPRITE_AREA
+        sized = (
+            low * motion.smallest - limit.SPRITE_AREA
+            <= count(shown)
+            <= high * motion.largest + 4 * limit.SPRITE_AREA
+        )
         return sized and count(shown & ~motion.colours.holds(here)) < limit.SPRITE_AREA
 
     def _motions(self, frame: int) -> list[_Motion]:
-        pictures = [self._picture(pose) for pose in _poses_around(self._registration, frame, limit.MOTION_REACH)]
+        pictures = [
+            self._picture(pose) for pose in _poses_around(self._registration, frame, limit.MOTION_REACH)
+        ]
         moving = np.any([differs(pictures[0], picture) for picture in pictures], axis=0)
         margin, motions = max(limit.MOTION_MARGIN, moving.shape[1] // 40), []
         for box, _ in blobs(moving, gap=margin):
             area = box.grown(margin).clipped(moving.shape)
-            sizes = [count(differs(picture[area.slices], self._background[area.slices])) for picture in pictures]
+            sizes = [
+                count(differs(picture[area.slices], self._background[area.slices])) for picture in pictures
+            ]
             motions.append(_Motion(area, min(sizes), max(sizes), self._registration.reference.palette))
         return motions
 
@@ -74,7 +86,9 @@ def _has_hole(kinds: Bytes, on_pose: Mask) -> bool:
     missing = kinds == Wrong.MISSING.value
     if count(missing) < limit.SPRITE_AREA or count(kinds) > 1.1 * count(missing):
         return False
-    return count(grown(missing, 1) & on_pose & ~missing) >= limit.HOLE_RIM and count(missing) < 0.5 * count(on_pose)
+    return count(grown(missing, 1) & on_pose & ~missing) >= limit.HOLE_RIM and count(missing) < 0.5 * count(
+        on_pose
+    )
 
 
 class CameraMotion:
@@ -94,7 +108,9 @@ class CameraMotion:
             return found
         peculiar, low, high, slack = self._around(frame)
         # A dump that has nearly all the pixels peculiar to one frame is that frame, and gets no slack.
-        if count(peculiar) > 0.03 * view.size and count(found.kinds * peculiar[found.box.slices]) < 0.1 * count(peculiar):
+        if count(peculiar) > 0.03 * view.size and count(
+            found.kinds * peculiar[found.box.slices]
+        ) < 0.1 * count(peculiar):
             return found
         soft = _softened(view)
         outside = self._tiles(cv2.max(cv2.subtract(low, soft), cv2.subtract(soft, high)))
@@ -110,12 +126,16 @@ class CameraMotion:
         others = [pose for pose in poses if pose != own] or [own]
         peculiar = np.all([differs(self._picture(own), self._picture(pose)) for pose in others], axis=0)
         soft, reach = [self._soft(pose) for pose in poses], np.ones((limit.BETWEEN_TILE + 1,) * 2, np.uint8)
-        spread = np.max([self._tiles(cv2.absdiff(self._soft(own), self._soft(pose))) for pose in others], axis=0)
+        spread = np.max(
+            [self._tiles(cv2.absdiff(self._soft(own), self._soft(pose))) for pose in others], axis=0
+        )
         return (
             peculiar & self._visible,
             np.asarray(cv2.erode(np.min(soft, axis=0), reach), np.uint8),
             np.asarray(cv2.dilate(np.max(soft, axis=0), reach), np.uint8),
-            np.asarray(limit.BETWEEN_FACTOR * cv2.dilate(spread, np.ones((3, 3))) + limit.BETWEEN_FLOOR, np.float32),
+            np.asarray(
+                limit.BETWEEN_FACTOR * cv2.dilate(spread, np.ones((3, 3))) + limit.BETWEEN_FLOOR, np.float32
+            ),
         )
 
     def _tiles(self, gaps: cv2.typing.MatLike) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ from analyze.detectors.case import Defect
 from analyze.matching import Matcher
 from analyze.model import Mode, ScreenType, State
 from analyze.readings import Reading
-from refbank.pixels import Mask, Picture, channels, count, differs, is_black
+from refbank.pixels import Mask, Picture, channels, count, is_black
 
 _INTERRUPTIONS: dict[ScreenType, tuple[Mode, str]] = {
     "black": ("black_screen", "the screen is black"),
@@ -30,7 +30,9 @@ def is_screen(reading: Reading) -> bool:
     return reading.screen in _INTERRUPTIONS
 
 
-def mark_transitions(outermost_first: list[Reading], matcher: Matcher, state: State, beside_black: bool) -> None:
+def mark_transitions(
+    outermost_first: list[Reading], matcher: Matcher, state: State, beside_black: bool
+) -> None:
     """A wipe or a fade at one end of the scene: each dump has more of the picture than the one outside it."""
     examiner, before = matcher.examiner, 1.0 if beside_black else 2.0
     if all(reading.state != "match" for reading in outermost_first) and len(outermost_first) < 10:

@@ -29,7 +29,9 @@ def doubt_branches(trial: Trial, retriever: Retriever) -> None:
         elif rightly_drawn and UNNAMED in reading.defect.phrase:
             texture = _texture_of(trial) if texture is None else texture
             if _is_well_drawn(examiner.comparison.foreground_sprite(reading.shot), texture):
-                reading.leave_open(f"the run shows poses that look well drawn and are not in the reference, {_ANOTHER_BRANCH}")
+                reading.leave_open(
+                    f"the run shows poses that look well drawn and are not in the reference, {_ANOTHER_BRANCH}"
+                )
     # Off the reference's way, a pose can also happen to be a part of a known one, or more than one.
     doubts = sum(reading.doubt is not None for reading in trial.readings)
     if doubts > len(trial.blamed):
@@ -37,14 +39,18 @@ def doubt_branches(trial: Trial, retriever: Retriever) -> None:
             reading.leave_open(f"the run shows what the reference does not, {_ANOTHER_BRANCH}")
 
 
-def _scene_with_picture(trial: Trial, examiner: Sprites, reading: Reading, retriever: Retriever) -> str | None:
+def _scene_with_picture(
+    trial: Trial, examiner: Sprites, reading: Reading, retriever: Retriever
+) -> str | None:
     """A picture that another scene holds exactly is rightly drawn, whatever made the script show it."""
     bank = trial.reference.bank
     for proposal in retriever.proposals(reading.shot):
         scene = bank.take_of(proposal.pose).scene
         if proposal.confirmed and scene != trial.scene:
             sprite = bank.sprite(proposal.pose).moved(corner_of(examiner, proposal.pose))
-            left = examiner.comparison.evidence_against(reading.shot, sprite.clipped(examiner.background.picture.shape))
+            left = examiner.comparison.evidence_against(
+                reading.shot, sprite.clipped(examiner.background.picture.shape)
+            )
             if left.total < min(0.05 * sprite.area, reading.wrong / 4):
                 return scene
     return None
@@ -65,5 +71,7 @@ def _is_well_drawn(sprite: Sprite, texture: NDArray[np.uint64]) -> bool:
 def _blocks(sprite: Sprite) -> NDArray[np.uint64]:
     codes, mask = to_15_bits(sprite.pixels * ~is_black(sprite.pixels)).astype(np.uint64), sprite.mask
     whole = mask[:-1, :-1] & mask[1:, :-1] & mask[:-1, 1:] & mask[1:, 1:]
-    blocks: NDArray[np.uint64] = (codes[:-1, :-1] | codes[1:, :-1] << 16 | codes[:-1, 1:] << 32 | codes[1:, 1:] << 48)[whole]
+    blocks: NDArray[np.uint64] = (
+        codes[:-1, :-1] | codes[1:, :-1] << 16 | codes[:-1, 1:] << 32 | codes[1:, 1:] << 48
+    )[whole]
     return blocks

@@ -10,7 +10,19 @@ from numpy.typing import NDArray
 
 from analyze import thresholds as limit
 from analyze.reference import Reference
-from refbank.pixels import Bytes, Mask, Offset, Picture, channels, differs, from_channels, is_black, shifted, thumbnail, to_15_bits
+from refbank.pixels import (
+    Bytes,
+    Mask,
+    Offset,
+    Picture,
+    channels,
+    differs,
+    from_channels,
+    is_black,
+    shifted,
+    thumbnail,
+    to_15_bits,
+)
 
 _CHANNELS = ("blue", "green", "red")
 _UNCHANGED = np.arange(256, dtype=np.uint8)
@@ -40,7 +52,9 @@ class _Nearest:
     likeness: float
 
 
-def find_colour_map(views: list[Picture], reference: Reference, at: Offset, visible: Mask) -> ColourMap | None:
+def find_colour_map(
+    views: list[Picture], reference: Reference, at: Offset, visible: Mask
+) -> ColourMap | None:
     """The simplest map under which the run looks much more like the reference than it does as it is."""
     nearest = _nearest_frames(views, reference, at)
     if reference.moving_camera and reference.record.sparse:
@@ -62,7 +76,9 @@ def find_colour_map(views: list[Picture], reference: Reference, at: Offset, visi
 def _map_of_thumbnails(nearest: list[_Nearest], reference: Reference) -> ColourMap | None:
     """Between the frames of a moving camera no pixel need match, but the mean of a small area does."""
     seen = np.concatenate([from_channels(match.thumbnail).ravel() for match in nearest[:4]])
-    wanted = np.concatenate([from_channels(reference.layers.thumbnails[match.pose]).ravel() for match in nearest[:4]])
+    wanted = np.concatenate(
+        [from_channels(reference.layers.thumbnails[match.pose]).ravel() for match in nearest[:4]]
+    )
     error = _error(seen, wanted)
     best, to_beat = None, limit.COLOUR_MAP_GAIN * error
     for candidate in _candidates(seen, wanted) if error > limit.MIN_COLOUR_ERROR else ():
@@ -90,7 +106,9 @@ def _nearest_frames(views: list[Picture], reference: Reference, at: Offset) -> l
     return sorted(matches, key=lambda match: -match.likeness)
 
 
-def _pairs(nearest: list[_Nearest], reference: Reference, at: Offset, visible: Mask) -> tuple[Picture, Picture]:
+def _pairs(
+    nearest: list[_Nearest], reference: Reference, at: Offset, visible: Mask
+) -> tuple[Picture, Picture]:
     """A sample of the run's pixels, and the reference's in the same places."""
     layers = reference.layers
     compared = (layers.stage if reference.has_stage else layers.known) & ~layers.ambient
@@ -151,7 +169,9 @@ def _curve(here: Bytes, there: Bytes, smooth: bool) -> Bytes | None:
     totals = pairs.sum(axis=1)
     medians = (pairs.cumsum(axis=1) * 2 >= totals[:, None]).argmax(axis=1)
     points = {0: 0} if smooth else {}
-    for level in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals >= (2 if smooth else 8))].tolist():
+    for level in np.argsort(-totals, kind="stable")[
+        : np.count_nonzero(totals >= (2 if smooth else 8))
+    ].tolist():
         value = int(medians[level])
         if level not in points and (
             not smooth or all(_is_steady(level - x, value - y) for x, y in points.items())

@@ -132,7 +132,10 @@ def _is_frozen(hold: list[Reading], alike: Mask, pace: float, matcher: Matcher, 
     if duration <= longest:
         return False
     # Dumps can also keep meeting one pose of a cycle. Then the path goes from one showing of it to the next.
-    showing = np.cumsum(np.diff(alike, prepend=False) & alike)[walked.slots] + np.cumsum(np.diff(walked.slots, prepend=0) < 0) * length
+    showing = (
+        np.cumsum(np.diff(alike, prepend=False) & alike)[walked.slots]
+        + np.cumsum(np.diff(walked.slots, prepend=0) < 0) * length
+    )
     for stay in np.split(walked.numbers, np.flatnonzero(np.diff(showing)) + 1):
         if len(stay) >= limit.MIN_DUMPS and stay[-1] - stay[0] > longest:
             return True

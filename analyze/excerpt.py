@@ -40,7 +40,9 @@ def excerpt_of(
     if first is not None or last is not None:
         start = first if first is not None else scene[0].number if scene else 0
         stop = last if last is not None else (scene or trial.readings)[-1].number
-        scene = [reading for reading in trial.readings if reading.dump.shot and start <= reading.number <= stop]
+        scene = [
+            reading for reading in trial.readings if reading.dump.shot and start <= reading.number <= stop
+        ]
     if all(reading.screen in ("black", "title") for reading in scene):
         scene = []
     if first is None and all(map(is_screen, scene)):
@@ -92,7 +94,9 @@ def _without_wipes(scene: list[Reading], footage: Footage) -> list[Reading]:
 
     def wiped(outermost_first: list[Reading]) -> int:
         for n, (outer, inner) in enumerate(itertools.pairwise(outermost_first[: most + 2])):
-            if outer.state == "match" or not _is_dimmed(footage.picture(outer.shot), footage.picture(inner.shot)):
+            if outer.state == "match" or not _is_dimmed(
+                footage.picture(outer.shot), footage.picture(inner.shot)
+            ):
                 return n
         return 0  # so long a fade is the scene's own
 

@@ -25,14 +25,14 @@ def excuse_flicker(trial: Trial) -> None:
                 _excuse(streak)
             elif blamed <= limit.FLICKER_DUMPS:
                 for reading in streak:
-                    reading.leave_open("a dump differs briefly, in what the sparse reference may have skipped")
+                    reading.leave_open(
+                        "a dump differs briefly, in what the sparse reference may have skipped"
+                    )
 
 
 def _streaks(trial: Trial) -> list[list[Reading]]:
     blamed = set(trial.blamed)
     return [list(group) for wrong, group in itertools.groupby(trial.in_scene, blamed.__contains__) if wrong]
-
-
 
 
 def _stays_put(streak: list[Reading]) -> bool:

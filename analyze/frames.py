@@ -82,17 +82,17 @@ def _own_matches(trial: Trial, reading: Reading, retriever: Retriever) -> tuple[
     if reading.pose is None or reading.nearest is None or reading.slot is None:
         stuck = reading.defect and not trial.recognised and reference.frames
         opening = reference.slot_poses[reference.telling[reference.slot_poses].argmax()] if stuck else None
-        return None, None if opening is None else match_of(reference.bank, reference.record.first_pose + int(opening), 1, 0)
+        return None, None if opening is None else match_of(
+            reference.bank, reference.record.first_pose + int(opening), 1, 0
+        )
 
     def match(pose: int) -> Match:
         in_bank, frame = (
             reference.record.first_pose + pose,
             reference.frame_at(reference.slot_of(pose, reading.slot or 0)),
         )
-        if (
-            pose == reading.pose
-            and reading.exact
-            or (pose == reading.nearest and trial.confirms(reading) and reading.doubt)
+        if (pose == reading.pose and reading.exact) or (
+            pose == reading.nearest and trial.confirms(reading) and reading.doubt
         ):
             return match_of(reference.bank, in_bank, 0, 1, retriever.ties(reading.shot, in_bank), frame)
         confidence = (

@@ -75,7 +75,9 @@ def judge_run(
 
     playing = None
     if outcome.mode != "none" and expected:
-        rival = best_trial(bank, footage, proposed_scenes(bank, footage, outcome.trial, retriever, allowed), allowed)
+        rival = best_trial(
+            bank, footage, proposed_scenes(bank, footage, outcome.trial, retriever, allowed), allowed
+        )
         if rival and is_playing(rival, outcome.trial):
             outcome, playing = rerouted(outcome, rival), rival
     frames = frame_results(outcome.trial, retriever, playing)

@@ -57,7 +57,9 @@ class Landmarks:
         # Seeds of several colours, since the part that has the rarest may be what is missing.
         by_rarity = np.argsort(np.where(frequency > 0, frequency, 1 << 30), kind="stable")
         firsts = np.sort(np.unique(self.colours[by_rarity], return_index=True)[1])[:SEED_COLOURS]
-        for seed in dict.fromkeys(by_rarity[np.minimum([*firsts, *(firsts + 1)], len(by_rarity) - 1)].tolist()):
+        for seed in dict.fromkeys(
+            by_rarity[np.minimum([*firsts, *(firsts + 1)], len(by_rarity) - 1)].tolist()
+        ):
             if (colour := int(self.colours[seed])) not in places_of:
                 same = ~differs(picture, np.full(picture.shape, colour, np.uint32))
                 places_of[colour] = np.flatnonzero(same if within is None else same & within)

@@ -2,7 +2,6 @@
 
 import itertools
 
-from analyze import thresholds as limit
 from analyze.branches import doubt_branches
 from analyze.flicker import excuse_flicker
 from analyze.retrieval import Retriever
@@ -14,7 +13,9 @@ def reconsider(trial: Trial, retriever: Retriever) -> None:
         return
     if trial.examiner.registration.framing.resampled:
         for reading in trial.blamed:
-            reading.leave_open("the dumps are drawn at a higher resolution than the reference, so their pixels can't be confirmed")
+            reading.leave_open(
+                "the dumps are drawn at a higher resolution than the reference, so their pixels can't be confirmed"
+            )
         return
     if trial.reference.record.sparse:
         excuse_flicker(trial)
@@ -29,7 +30,9 @@ def _past_the_end(trial: Trial) -> None:
     if progress is None or progress.length == 1 or not 0 < len(beyond) < len(scene):
         return
     last = scene[-len(beyond) - 1]
-    unnamed = sum(r.defect is not None and r.defect.mode == "content_changed" for r in beyond) > len(beyond) / 2
+    unnamed = (
+        sum(r.defect is not None and r.defect.mode == "content_changed" for r in beyond) > len(beyond) / 2
+    )
     if unnamed and last.state == "match" and progress.length - 1 - (last.slot or 0) <= progress.step:
         for reading in beyond:
             reading.leave_open("the run goes on past the end of the reference")

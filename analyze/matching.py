@@ -59,7 +59,11 @@ class Matcher:
             and not (found := self.examiner.beyond_motion(shot, slot, found)).total
         ):
             pass
-        elif exact is not None and not self.reference.record.sparse and found.share(Wrong.MISSING) < limit.ONE_KIND:
+        elif (
+            exact is not None
+            and not self.reference.record.sparse
+            and found.share(Wrong.MISSING) < limit.ONE_KIND
+        ):
             reading.pose = exact
             reading.leave_open(OUT_OF_ORDER)
         else:
@@ -83,7 +87,10 @@ class Matcher:
         ):
             other = self.examiner.evidence(shot, nearest)
             lacks = other.total * (1 - other.share(Wrong.EXTRA))
-            fits = self.reference.areas[nearest] >= max(limit.SPRITE_AREA, 3 * lacks) or other.share(Wrong.MISSING) >= limit.ONE_KIND
+            fits = (
+                self.reference.areas[nearest] >= max(limit.SPRITE_AREA, 3 * lacks)
+                or other.share(Wrong.MISSING) >= limit.ONE_KIND
+            )
             pose, found = (nearest, other) if fits and 0 < other.total < 0.7 * found.total else (pose, found)
         key = self.look(shot), pose
         if key not in self._defects:

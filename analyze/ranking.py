@@ -36,7 +36,9 @@ class Tally:
         lacks = np.where(self.sizes >= limit.POSE_PROBES, self.missing / np.maximum(self.sizes, 1), 1)
         leaves = self.extra / self.foreground if self.foreground >= limit.POSE_PROBES else np.ones_like(lacks)
         unlike = np.abs(self.sizes - self.foreground) / (self.sizes + self.foreground + 1)
-        misfit = np.minimum(np.minimum(lacks, leaves) * 5, 1) + 0.3 * unlike * (self.foreground >= limit.POSE_PROBES)
+        misfit = np.minimum(np.minimum(lacks, leaves) * 5, 1) + 0.3 * unlike * (
+            self.foreground >= limit.POSE_PROBES
+        )
         costs: Scores = (0.3 * (misfit - misfit.min())).astype(np.float32)
         return costs
 

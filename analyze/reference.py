@@ -95,7 +95,9 @@ class Reference:
             return True
         areas = self.areas[[frame.pose for frame in self.frames]].astype(float)
         before, at, after = areas[:-2], areas[1:-1], areas[2:]
-        blinks = np.maximum(np.minimum(before, after) - at, at - np.maximum(before, after)) >= limit.SPRITE_AREA
+        blinks = (
+            np.maximum(np.minimum(before, after) - at, at - np.maximum(before, after)) >= limit.SPRITE_AREA
+        )
         return blinks.size > 0 and float(blinks.mean()) >= 0.02
 
     @cached_property

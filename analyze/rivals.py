@@ -28,7 +28,12 @@ def standing(trial: Trial) -> tuple[int, int, float]:
 
 
 def proposed_scenes(
-    bank: Bank, footage: Footage, expected: Trial | None, retriever: Retriever | None, allowed: frozenset[Allowance]) -> list[str]:
+    bank: Bank,
+    footage: Footage,
+    expected: Trial | None,
+    retriever: Retriever | None,
+    allowed: frozenset[Allowance],
+) -> list[str]:
     votes: Counter[str] = Counter()
     if expected and retriever:
         unexplained = [

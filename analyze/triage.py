@@ -48,7 +48,9 @@ def known_screens(framed: Registration) -> dict[Shot, ScreenType]:
 
 def is_bare_backdrop(shot: Shot, registration: Registration) -> bool:
     reference, profile = registration.reference, registration.reference.bank.profile
-    if not registration.framing.fits or (not profile.water.empty and shot.metrics.water_ratio < 0.8 * BACKDROP_WATER_SHARE):
+    if not registration.framing.fits or (
+        not profile.water.empty and shot.metrics.water_ratio < 0.8 * BACKDROP_WATER_SHARE
+    ):
         return False
     if reference.has_stage and registration.stage_agreement(shot) >= limit.STAGE_SHOWN:
         return False
@@ -74,7 +76,9 @@ def mark_wiped_screens(readings: list[Reading], registration: Registration) -> N
 
 def _is_less_of(shot: Shot, screen: Shot, registration: Registration) -> bool:
     here, there = (channels(registration.view(each)[::STEP, ::STEP]) for each in (shot, screen))
-    brighter = (here > there.astype(np.int16) + COLOUR_TOLERANCE).any(axis=2) & registration.outside_overlay[::STEP, ::STEP]
+    brighter = (here > there.astype(np.int16) + COLOUR_TOLERANCE).any(axis=2) & registration.outside_overlay[
+        ::STEP, ::STEP
+    ]
     return shot.shape == screen.shape and float(brighter.mean()) < 0.001
 
 

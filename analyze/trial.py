@@ -50,10 +50,14 @@ class Trial:
         """Whether the dump is one of the scene's pictures, and one that says something."""
         is_own = reading.state in ("match", "frozen") or reading.doubt == OUT_OF_ORDER
         shows_actor = not self.reference.has_actors or (reading.area or 0) >= limit.SPRITE_AREA
-        return is_own and shows_actor and reading.pose is not None and bool(self.reference.telling[reading.pose])
+        return (
+            is_own and shows_actor and reading.pose is not None and bool(self.reference.telling[reading.pose])
+        )
 
 
-def look_at(footage: Footage, reference: Reference, allowed: frozenset[Allowance], recolour: bool = True) -> tuple[Trial, set[Shot]]:
+def look_at(
+    footage: Footage, reference: Reference, allowed: frozenset[Allowance], recolour: bool = True
+) -> tuple[Trial, set[Shot]]:
     """Register the reference and triage the dumps. Also returns the shots that show its setting."""
     framed = frame_run(footage, reference)
     screens = known_screens(framed)
@@ -111,9 +115,7 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
     has_blank_poses = not reference.telling.all()
 
     def is_blank(reading: Reading) -> bool:
-        return is_screen(reading) or (
-            reference.has_actors and matcher.area(reading.shot) < limit.SPRITE_AREA
-        )
+        return is_screen(reading) or (reference.has_actors and matcher.area(reading.shot) < limit.SPRITE_AREA)
 
     def is_alignable(reading: Reading) -> bool:
         return not is_screen(reading) or (
@@ -123,7 +125,9 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
     core = [n for n in range(start, stop) if not is_blank(readable[n])] or range(start, stop)
     first, last = core[0], core[-1] + 1
     progress = _walk(trial, matcher, [r for r in readable[first:last] if is_alignable(r)])
-    if (first, last) != (start, stop) and not any(trial.confirms(reading) for reading in readable[first:last]):
+    if (first, last) != (start, stop) and not any(
+        trial.confirms(reading) for reading in readable[first:last]
+    ):
         first, last = start, stop  # with no sure dump to time the scene by, all of it counts
         progress = _walk(trial, matcher, [r for r in readable[first:last] if is_alignable(r)])
     # Blank dumps around the core belong to the scene as far as the reference was still to start or finish.
@@ -152,8 +156,12 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
 
     path = [reading for reading in readable if reading.slot is not None]
     if progress.slots[0] <= progress.margin or not early:
-        mark_transitions(path, matcher, "lead_in", beside_black=first > 0 and readable[first - 1].screen == "black")
-    mark_transitions(path[::-1], matcher, "tail", beside_black=last < len(readable) and readable[last].screen == "black")
+        mark_transitions(
+            path, matcher, "lead_in", beside_black=first > 0 and readable[first - 1].screen == "black"
+        )
+    mark_transitions(
+        path[::-1], matcher, "tail", beside_black=last < len(readable) and readable[last].screen == "black"
+    )
     path = [reading for reading in path if reading.slot is not None]
     mark_freezes(path, matcher, progress.guess)
     moving = [reading for reading in path if reading.state != "frozen"]

@@ -131,7 +131,9 @@ def withdraw(place: Place) -> Path:
 def _free(place: Place) -> Place:
     if place.folder.exists() or place.folder.is_symlink():
         flag = "--name" if place.variant else "--scene"
-        raise RefbankError(f"{shown(place.folder)} exists and will not be overwritten. Choose another {flag}.")
+        raise RefbankError(
+            f"{shown(place.folder)} exists and will not be overwritten. Choose another {flag}."
+        )
     return place
 
 

@@ -207,11 +207,15 @@ def test_a_killed_approval_adds_all_or_nothing_and_can_be_repeated(world, change
     assert analyze(changed_run, world).exit_code == 0
 
 
-@pytest.mark.parametrize(("flags", "typed", "added"), [((), "n", False), ((), "y", True), (["-y"], "n", True)])
+@pytest.mark.parametrize(
+    ("flags", "typed", "added"), [((), "n", False), ((), "y", True), (["-y"], "n", True)]
+)
 def test_on_a_terminal_it_asks_first(world, changed_run, flags, typed, added):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, f"{typed}\n".encode())
-    done = finish(start("refbank", "approve", changed_run, "--bank", world / ".refbank", *flags, stdin=terminal))
+    done = finish(
+        start("refbank", "approve", changed_run, "--bank", world / ".refbank", *flags, stdin=terminal)
+    )
     os.close(keyboard)
     os.close(terminal)
     assert ("Go ahead?" in done.stderr) == (not flags)

@@ -119,7 +119,11 @@ def test_added_removed_and_emptied_scenes_are_problems(world):
     (world / "PLAY-1").rename(world / "PLAY-3")
     shutil.rmtree(world / "VISITOR-1/frames")
     report = check(world, "--queries", 0)
-    assert {remark["scenes"][0] for remark in remarks(report, "stale_bank")} == {"PLAY-1", "PLAY-3", "VISITOR-1"}
+    assert {remark["scenes"][0] for remark in remarks(report, "stale_bank")} == {
+        "PLAY-1",
+        "PLAY-3",
+        "VISITOR-1",
+    }
     assert remarks(report, "missing_pictures")[0]["scenes"] == ["VISITOR-1"]
 
 

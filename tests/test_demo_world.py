@@ -25,7 +25,7 @@ from refbank.demo.shots import Shot
 from refbank.framemeta import read_frame_meta
 from refbank.metrics import shows_overlay
 from refbank.pictures import read_picture
-from refbank.pixels import bounds, Box, Palette, count, differs, is_black, region
+from refbank.pixels import Box, Palette, bounds, count, differs, is_black, region
 from refbank.profile import guess_profile, load_profile
 from refbank.references import find_references
 

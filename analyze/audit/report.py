@@ -33,14 +33,22 @@ def audit_lines(audit: Audit, bank: Bank) -> list[str]:
         f"embedder {bank.index.embedder.name}.",
         *(f"{remark.level.capitalize()}: {remark.message}" for remark in audit.remarks),
         "",
-        *(_retrieval(audit.retrieval) if audit.retrieval else ["No frame was held out to measure retrieval."]),
+        *(
+            _retrieval(audit.retrieval)
+            if audit.retrieval
+            else ["No frame was held out to measure retrieval."]
+        ),
         "",
         f"{counted(levels['problem'], 'problem')}, {counted(levels['warning'], 'warning')}.",
     ]
 
 
 def _retrieval(retrieval: Retrieval) -> list[str]:
-    levels = {"Scene": retrieval.scene, "Scene, unshared": retrieval.scene_unshared, "Family": retrieval.family}
+    levels = {
+        "Scene": retrieval.scene,
+        "Scene, unshared": retrieval.scene_unshared,
+        "Family": retrieval.family,
+    }
     rows = [
         ["", "Queries", "Recall@1 (at least, chance)", "Recall@5 (at least, chance)", "MRR (chance)"],
         *(_row(name, figures) for name, figures in levels.items() if figures),

@@ -24,7 +24,9 @@ def audit_scenes(bank: Bank, twins: Twins) -> list[Remark]:
             message = f"{some(names)} show the same pictures. A run of one can be validated as another."
             remarks.append(Remark("warning", "indistinguishable", names, message))
         if longer := [twins.scenes[other] for other in others if other not in same]:
-            message = f"Every picture of {name} is also in {some(longer)}, so they cannot always be told apart."
+            message = (
+                f"Every picture of {name} is also in {some(longer)}, so they cannot always be told apart."
+            )
             remarks.append(Remark("warning", "indistinguishable", (name, *longer), message))
         if not others:
             remarks += _few_own(twins, scene)

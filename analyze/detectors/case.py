@@ -61,7 +61,11 @@ class Case:
         areas = self.examiner.registration.reference.areas
         by_size = np.argsort(np.abs(areas - self.examiner.foreground_area(self.shot)), kind="stable")[:3]
         before = [] if self.leads.last_good_pose is None else [self.leads.last_good_pose]
-        return [pose for pose in dict.fromkeys([self.pose, *before, *by_size.tolist()]) if areas[pose] >= limit.SPRITE_AREA]
+        return [
+            pose
+            for pose in dict.fromkeys([self.pose, *before, *by_size.tolist()])
+            if areas[pose] >= limit.SPRITE_AREA
+        ]
 
     def place(self, box: Box) -> str:
         height, width = self.examiner.registration.framing.view_shape

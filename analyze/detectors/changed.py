@@ -2,10 +2,8 @@
 
 from analyze.detectors.case import Case, Defect
 
-
 UNNAMED = "differ from the reference"
 
 
 def detect(case: Case) -> Defect:
-    return case.defect(
-        "content_changed", f"{{pixels}} of {case.subject()} {{place}} {UNNAMED}")
+    return case.defect("content_changed", f"{{pixels}} of {case.subject()} {{place}} {UNNAMED}")

@@ -76,8 +76,13 @@ def _one_part(case: Case, examiner: Sprites) -> Defect | None:
     if not limit.SPRITE_AREA <= count(absent) <= 0.6 * sprite.area or count(absent) < 0.3 * found.total:
         return None
     shift, share = _find(case, examiner, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
-    box, extra = bounds(absent).moved((sprite.x + shift[0], sprite.y + shift[1])), found.kinds == Wrong.EXTRA.value
-    accounts_for_extra = count(extra[box.grown(2).moved((-found.box.x, -found.box.y)).slices]) >= 0.7 * count(extra) > 0
+    box, extra = (
+        bounds(absent).moved((sprite.x + shift[0], sprite.y + shift[1])),
+        found.kinds == Wrong.EXTRA.value,
+    )
+    accounts_for_extra = (
+        count(extra[box.grown(2).moved((-found.box.x, -found.box.y)).slices]) >= 0.7 * count(extra) > 0
+    )
     if share < 0.9 or shift == (0, 0) or not accounts_for_extra:
         return None
     return case.defect("displaced", f"the actor {{place}} is displaced, {in_words(shift)}")

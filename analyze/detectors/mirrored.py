@@ -12,10 +12,16 @@ from refbank.pixels import Mask, Picture, blobs, count, grown, shifted
 
 def detect(case: Case) -> Defect | None:
     examiner, found = case.examiner, case.evidence
-    if not isinstance(examiner, Sprites) or found.total < limit.SPRITE_AREA or not case.leads.may_search("mirrored"):
+    if (
+        not isinstance(examiner, Sprites)
+        or found.total < limit.SPRITE_AREA
+        or not case.leads.may_search("mirrored")
+    ):
         return None
     seen = examiner.comparison.foreground_sprite(case.shot)
-    if not seen.mask.size or (found.share(Wrong.EXTRA) >= 0.98 and examiner.registration.sprite(case.pose).area):
+    if not seen.mask.size or (
+        found.share(Wrong.EXTRA) >= 0.98 and examiner.registration.sprite(case.pose).area
+    ):
         return None
     wrong = shifted(found.kinds > 0, (found.box.x - seen.x, found.box.y - seen.y), seen.mask.shape)
     # Each sprite is mirrored in its own place, so one piece of the foreground is tried at a time.
@@ -34,5 +40,7 @@ def _likeness(case: Case, pixels: Picture, mask: Mask) -> float:
     for sprite in map(case.examiner.registration.sprite, case.likely_poses()):
         if sprite.area and best < 0.97:
             behind = case.examiner.background.picture[sprite.box.slices]
-            best = max(best, marks.search(np.where(sprite.mask, sprite.pixels, behind), grown(sprite.mask, 1))[1])
+            best = max(
+                best, marks.search(np.where(sprite.mask, sprite.pixels, behind), grown(sprite.mask, 1))[1]
+            )
     return best

@@ -20,8 +20,12 @@ _NUMBER = click.IntRange(min=0)
 @bank_option
 @click.option("--scene", metavar="ID", help="Default: from result.json, else the folder's name.")
 @click.option("--name", metavar="NAME", help="The variant's name. Default: the run's.")
-@click.option("--first", type=_NUMBER, metavar="FRAME", help="The first dump to keep. Default: after the lead-in.")
-@click.option("--last", type=_NUMBER, metavar="FRAME", help="The last dump to keep. Default: before the tail.")
+@click.option(
+    "--first", type=_NUMBER, metavar="FRAME", help="The first dump to keep. Default: after the lead-in."
+)
+@click.option(
+    "--last", type=_NUMBER, metavar="FRAME", help="The last dump to keep. Default: before the tail."
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @click.option("--yes", "-y", is_flag=True, help="Don't ask.")
 @click.option("--undo", is_flag=True, help="Take back the approval of this run or scene, or the latest one.")
@@ -112,7 +116,9 @@ def _update(bank: "Bank", jobs: int) -> "Bank":
     try:
         bank = rebuild(bank, jobs, Terminal()).bank
     except RefbankError as error:
-        raise RefbankError(f"{error} The change to the references stands; then run `refbank build`.") from error
+        raise RefbankError(
+            f"{error} The change to the references stands; then run `refbank build`."
+        ) from error
     _echo(f"The bank is up to date: {bank.folder}")
     return bank
 

@@ -46,7 +46,9 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     for prop in (prop for prop in profile.props if prop.on == "stage" and not prop.in_front):
         zone = prop_region(outline.shape, [prop], at)
         apart = differs(own.plate, behind) & zone & ~ambient & (on_stage | own.solid)
-        if count(apart & far_from_actors) > limit.OTHER_PROP_AREA or count(apart) > limit.OTHER_PROP_SHARE * count(zone):
+        if count(apart & far_from_actors) > limit.OTHER_PROP_AREA or count(
+            apart
+        ) > limit.OTHER_PROP_SHARE * count(zone):
             foreign, on_stage = foreign & ~zone, on_stage & ~zone  # this take has another raft or tide
     drifting = prop_region(outline.shape, [prop for prop in profile.props if prop.on == "screen"], at)
     picture = np.where(_actors(foreign, own, outline & on_stage, drifting), behind, own.plate)
@@ -104,6 +106,8 @@ def _actors(foreign: Mask, own: Survey, outline: Mask, clouds: Mask) -> Mask:
         area = count(piece)
         covers_stage = count(piece & outline[box.slices]) >= min(limit.ACTOR_AREA, area)
         is_solid = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, 4)
-        leaves = count(piece & own.changing[box.slices] & ~clouds[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
+        leaves = (
+            count(piece & own.changing[box.slices] & ~clouds[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
+        )
         actors[box.slices] |= piece & (covers_stage or is_solid or leaves)
     return actors
