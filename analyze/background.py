@@ -169,7 +169,7 @@ def _found_props(background: Background, registration: Registration, own: Pictur
 def _stands_in_front(
     prop: Prop, changed: Mask, registration: Registration, own: Picture, observed: Mask
 ) -> bool:
-    """Something that fills its box from the corner, as against a hole, or a ghost that happens to be there."""
+    """Something that fills its box from the corner, as against a hole or a ghost."""
     box, drawn = boxes_of(prop, registration.stage_at)[0], bounds(changed & observed)
     profile = registration.reference.bank.profile
     fills = count(changed & observed) >= limit.FRONT_PROP_FILL * box.width * box.height
@@ -186,7 +186,7 @@ def _free_backdrop(
     bare: Picture | None,
     allowed: frozenset[Allowance],
 ) -> Mask:
-    """Where the run's own plate is taken for the backdrop. Elsewhere the backdrop is known, and is checked."""
+    """Where the run's own plate is taken for the backdrop. Elsewhere it is known, and is checked."""
     reference, profile = registration.reference, registration.reference.bank.profile
     layers, screen_at = reference.layers, registration.framing.screen_at
     behind = ~registration.placed(layers.stage)

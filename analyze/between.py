@@ -32,7 +32,7 @@ class _Motion:
 
 
 class SpriteMotion:
-    """For a fixed camera. Things move and turn between frames, but keep their colours and most of their size."""
+    """For a fixed camera. Things move and turn between frames, but keep their colours and rough size."""
 
     def __init__(self, registration: Registration, background: Picture) -> None:
         self._registration, self._background = registration, background

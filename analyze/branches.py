@@ -30,7 +30,7 @@ def doubt_branches(trial: Trial, retriever: Retriever) -> None:
             texture = _texture_of(trial) if texture is None else texture
             if _is_well_drawn(examiner.comparison.foreground_sprite(reading.shot), texture):
                 reading.leave_open(
-                    f"the run shows poses that look well drawn and are not in the reference, {_ANOTHER_BRANCH}"
+                    f"the run shows well-drawn poses that are not in the reference, {_ANOTHER_BRANCH}"
                 )
     # Off the reference's way, a pose can also happen to be a part of a known one, or more than one.
     doubts = sum(reading.doubt is not None for reading in trial.readings)

@@ -164,7 +164,7 @@ def _candidates(seen: Picture, wanted: Picture) -> Iterator[ColourMap]:
 
 
 def _curve(here: Bytes, there: Bytes, smooth: bool) -> Bytes | None:
-    """Each level's median counterpart. A tone curve keeps black, rises steadily, and ignores levels that don't."""
+    """Each level's median counterpart. A tone curve keeps black and ignores unsteady levels."""
     pairs = np.bincount(here.astype(np.intp) * 256 + there, minlength=1 << 16).reshape(256, 256)
     totals = pairs.sum(axis=1)
     medians = (pairs.cumsum(axis=1) * 2 >= totals[:, None]).argmax(axis=1)

@@ -115,7 +115,10 @@ def _unmet(trial: Trial, boot: str) -> list[Defect]:
     ):
         x, y = (registration.stage_at[axis] - registration.framing.screen_at[axis] for axis in (0, 1))
         if max(abs(x - int(asked[1])), abs(y - int(asked[2]))) > limit.POSITION_SLACK:
-            phrase = f"the boot string puts the {profile.stage.name} at {asked[1]} {asked[2]}, and the run has it at {x} {y}"
+            phrase = (
+                f"the boot string puts the {profile.stage.name} at {asked[1]} {asked[2]}, "
+                f"and the run has it at {x} {y}"
+            )
             defects.append(
                 Defect("displaced", None, bounds(registration.stage), count(registration.stage), phrase)
             )

@@ -32,8 +32,10 @@ def _unusable(trial: Trial) -> str | None:
     if not trial.reference.frames:
         return f"The reference of {trial.scene} has only its title. Capture the reference again."
     if not framing.fits:
-        sizes = f"The dumps are {framing.shape[1]} x {framing.shape[0]} and the reference is {record.width} x {record.height}"
-        return f"{sizes}: too little of the picture overlaps. Capture the whole screen."
+        return (
+            f"The dumps are {framing.shape[1]} x {framing.shape[0]} and the reference is {record.width} x "
+            f"{record.height}: too little of the picture overlaps. Capture the whole screen."
+        )
     if not trial.in_scene:
         return f"No dump shows {trial.scene} or any other scene. Capture for longer."
     return None

@@ -75,7 +75,7 @@ class Framing:
 
 def find_framing(footage: Footage, reference: Reference) -> Framing:
     """Boot screens have sizes of their own, so the latest size that fits the reference is the game's."""
-    latest_first = sorted(reversed(footage.shots), key=lambda shot: shot.black)
+    latest_first = sorted(footage.shots[::-1], key=lambda shot: shot.black)
     framings = []
     for shape in list(dict.fromkeys(shot.shape for shot in latest_first))[:4]:
         shots = [shot for shot in footage.shots if shot.shape == shape]
@@ -110,7 +110,7 @@ def _scale(dumps: list[Picture], reference_shape: tuple[int, ...]) -> Framing:
 
 
 def _axis_scale(dumps: list[Picture], axis: int, wanted: int, lit: int) -> tuple[int, int, int, bool]:
-    """Along x or y: the factor to shrink by, the one to enlarge by, the phase, and whether pixels are lost."""
+    """Along x or y: the factors to shrink and enlarge by, the phase, and whether pixels are lost."""
     size = dumps[0].shape[1 - axis]
     ratio = size / wanted
     if ratio < 0.7:

@@ -55,8 +55,8 @@ def expected_scene(run: Run, bank: Bank, named: str | None) -> str | None:
             if scene := resolve_scene(spelling, bank.scenes):
                 return scene
             raise RefbankError(
-                f"{source} names the scene {spelling}, which the bank does not have. Add its references and run "
-                "`refbank build`, or accept this run as its reference with `refbank approve`."
+                f"{source} names the scene {spelling}, which the bank does not have. Add its references "
+                "and run `refbank build`, or accept this run as its reference with `refbank approve`."
             )
     return next((scene for label in run.labels if (scene := scene_in_label(label, bank.scenes))), None)
 
@@ -130,7 +130,10 @@ def _unless_cut_short(outcome: Outcome, tied: tuple[str, ...], bank: Bank) -> Ou
     for scene in tied if len(ours) else ():
         theirs = bank.vectors(bank.scenes[scene][0])
         if (ours @ theirs.T).max(axis=1).min() < 1 - limit.TIE_DISTANCE:
-            reason = f"The dumps match {trial.scene} and {scene} alike: the run stops before they part. Capture for longer."
+            reason = (
+                f"The dumps match {trial.scene} and {scene} alike: the run stops before they part. "
+                "Capture for longer."
+            )
             return replace(outcome, mode="too_little_evidence", reason=reason)
     return outcome
 

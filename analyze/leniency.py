@@ -14,7 +14,7 @@ def reconsider(trial: Trial, retriever: Retriever) -> None:
     if trial.examiner.registration.framing.resampled:
         for reading in trial.blamed:
             reading.leave_open(
-                "the dumps are drawn at a higher resolution than the reference, so their pixels can't be confirmed"
+                "the dumps have a higher resolution than the reference, so their pixels can't be confirmed"
             )
         return
     if trial.reference.record.sparse:

@@ -13,7 +13,7 @@ from refbank.pixels import Picture
 
 
 def find_picture(bank: Bank, picture: Picture, depth: int) -> list[Match]:
-    """The best frame of each of the nearest scenes, best first. Crop, colours and stage offset are allowed for."""
+    """The best frame of each of the nearest scenes, best first, whatever the crop and stage offset."""
     footage = footage_of([FrameFile(0, Path("query"))], [picture], bank.profile)
     found = [
         p

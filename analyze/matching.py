@@ -100,7 +100,7 @@ class Matcher:
         reading.blame(defect)
 
     def _study(self, shot: Shot) -> None:
-        """All that needs the picture and not the time, in one go: a long run's pictures don't stay in memory."""
+        """All that needs the picture and not the time, in one go: pictures don't stay in memory."""
         if shot in self._costs:
             return
         costs = self.examiner.costs(shot)

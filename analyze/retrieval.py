@@ -78,13 +78,12 @@ class Retriever:
         if pose not in self._ties:
             scenes, vector = dict[str, None](), self._bank.vector(pose)
             nearest = self._bank.nearest(vector[None], 2 * limit.NEIGHBOURS)[0] if vector.any() else []
+            same = limit.SAME_PICTURE if self._record.stage is not None else 1
             for other, distance in nearest:
                 scene = self._bank.take_of(other).scene
-                if distance <= limit.TIE_DISTANCE and scene != self._record.scene and scene not in scenes:
-                    if self.confidence(shot, other) >= (
-                        limit.SAME_PICTURE if self._record.stage is not None else 1
-                    ):
-                        scenes[scene] = None
+                is_new = scene != self._record.scene and scene not in scenes
+                if is_new and distance <= limit.TIE_DISTANCE and self.confidence(shot, other) >= same:
+                    scenes[scene] = None
             self._ties[pose] = tuple(sorted(scenes))
         return self._ties[pose]
 
@@ -135,7 +134,7 @@ def scene_votes(retriever: Retriever, bank: Bank, shots: list[Shot]) -> Counter[
 
 
 def scouts(bank: Bank, footage: Footage) -> list[tuple[Trial, list[Shot]]]:
-    """For a run of unknown setting: a look through each stage of the bank, and each size of stageless scene."""
+    """For a run of unknown setting: a look through each stage, and each size of stageless scene."""
     kinds: dict[tuple[int | None, int, int], int] = {}
     for number, take in enumerate(bank.takes):
         if take.pose_count:

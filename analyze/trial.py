@@ -18,6 +18,7 @@ from analyze.registration import frame_run, placed, recoloured
 from analyze.triage import is_bare_backdrop, known_screens, mark_wiped_screens
 from refbank.pixels import Mask
 from refbank.profile import Allowance
+from refbank.scenery import screen_type_of_scene
 
 
 @dataclass(eq=False)
@@ -70,8 +71,7 @@ def look_at(
     examiner = examiner_for(registration, telemetry=any(shot.metrics.telemetry_present for shot in own_size))
     usable = registration.framing.fits and len(reference.frames) > 0
     showing = [shot for shot in candidates if usable and examiner.shows_scene(shot)]
-    staged = reference.has_stage and reference.bank.profile.stage.name == "island"
-    screens.update(dict.fromkeys(showing, "island" if staged else "scene"))
+    screens.update(dict.fromkeys(showing, screen_type_of_scene(reference.bank.profile, reference.has_stage)))
     bare = [shot for shot in footage.shots if screens[shot] == "ocean"]
     examiner.settle(showing, registration.view(bare[-1]) if bare else None, allowed)
     readings = [
@@ -212,11 +212,9 @@ def _lost_slots(before: Reading, after: Reading, progress: Progress) -> int:
 def _judge_strangers(trial: Trial, matcher: Matcher, readable: list[Reading], first: int, last: int) -> None:
     """Unknown pictures next to the scene. Boot screens come before the backdrop, so none comes after it."""
     backdrop = next((n for n, reading in enumerate(readable[:first]) if reading.screen == "ocean"), first)
-    for slot, outside in (
-        (0, readable[backdrop:first]),
-        (len(trial.reference.slot_poses) - 1, readable[last:]),
-    ):
-        for reading in itertools.takewhile(lambda r: slot == 0 or not is_screen(r), outside):
+    after = list(itertools.takewhile(lambda reading: not is_screen(reading), readable[last:]))
+    for slot, outside in ((0, readable[backdrop:first]), (len(trial.reference.slot_poses) - 1, after)):
+        for reading in outside:
             if reading.slot is None and _is_strange(reading, trial):
                 matcher.confirm(reading, slot)
 

@@ -1,6 +1,7 @@
 """What a profile tells about a picture: which parts are backdrop, and where the props stand."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from refbank.pixels import Box, Mask, Offset, Picture, closed, count, is_black, region
 from refbank.profile import Profile, Prop, Variant
@@ -23,6 +24,11 @@ def solid(picture: Picture, profile: Profile) -> Mask:
 
 def has_backdrop(picture: Picture, profile: Profile) -> bool:
     return not profile.water.empty and watery(picture, profile).mean() >= BACKDROP_WATER_SHARE
+
+
+def screen_type_of_scene(profile: Profile, has_stage: bool) -> Literal["island", "scene"]:
+    """The reports have a word of their own for a stage that its profile calls an island."""
+    return "island" if has_stage and profile.stage.name == "island" else "scene"
 
 
 def is_black_screen(picture: Picture, visible: Mask | None = None) -> bool:

@@ -18,7 +18,7 @@ from refbank.pictures import decode, read_bytes
 from refbank.pixels import Box, Bytes, Palette, Picture, Sprite, centred, share_differing, thumbnail
 from refbank.profile import Profile
 from refbank.references import Take
-from refbank.scenery import is_black_screen
+from refbank.scenery import is_black_screen, screen_type_of_scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ def split(take: Take, plate: Plate, whole: bool, screens: list[Screen], profile:
     poses = _Poses(plate, whole)
     metas = read_frame_meta(take)
     seen: dict[bytes, tuple[int, Metrics]] = {}
-    records = []
+    records, scene_type = [], screen_type_of_scene(profile, bool(plate.stage.any()))
     for at, frame in enumerate(take.frames):
         data, in_prefix = read_bytes(frame.path), at < len(prefix)
         key = hashlib.sha256(data).digest() + bytes([in_prefix])
@@ -47,11 +47,7 @@ def split(take: Take, plate: Plate, whole: bool, screens: list[Screen], profile:
             "number": frame.number,
             "pose": pose,
             "metrics": metrics,
-            "screen_type": prefix[at]
-            if in_prefix
-            else "island"
-            if profile.stage.name == "island" and plate.stage.any()
-            else "scene",
+            "screen_type": prefix[at] if in_prefix else scene_type,
             "sprite_density": density_of(0 if in_prefix else poses.rows[pose][6] / plate.picture.size),
             "meta": metas.get(frame.number),
         }
