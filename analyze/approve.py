@@ -1,10 +1,12 @@
 """`refbank approve`: accepting a run as a reference, and taking that back."""
 
 import hashlib
+import itertools
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import median_low
 
 from analyze import thresholds as limit
 from analyze.captures import Run, find_runs, load_run
@@ -165,6 +167,10 @@ def _digest(footage: Footage) -> str:
     return hashlib.sha256(repr(dumps).encode()).hexdigest()
 
 
+def _interval(excerpt: Excerpt) -> int:
+    return median_low(b.file.number - a.file.number for a, b in itertools.pairwise(excerpt.dumps))
+
+
 def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> list[str]:
     warnings, shows = [], summary.best_global_match_scene
     rerouted = summary.dominant_failure_mode in ("wrong_scene", "wrong_family")
@@ -177,9 +183,16 @@ def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> lis
         warnings.append(
             f"Its verdict now is {summary.dominant_failure_mode}, and runs like it will pass. {summary.reason}"
         )
+    elif summary.scene:
+        warnings.append(f"This run is validated as {summary.scene} already, so it needs no approval.")
     if crash := crash_of(run.record):
         warnings.append(f"{crash} It may not show the whole scene, and will not be validated itself.")
     if len(excerpt.dumps) < limit.MIN_DUMPS:
         warnings.append("So few frames suit only a scene that is one still picture.")
+    elif not place.variant and (step := _interval(excerpt)) > 1:
+        warnings.append(
+            f"Its dumps are {step} frames apart, so what lies between them can only be guessed at: a small or "
+            "brief fault can pass, and a correct run can fail. A run with every frame dumped is a safer reference."
+        )
     warnings += [f"Left out as unreadable: {dump.error}" for dump in excerpt.footage.dumps if dump.error][:5]
     return warnings

@@ -11,6 +11,7 @@ from analyze.findings import Outcome, conclude
 from analyze.frames import frame_results
 from analyze.leniency import reconsider
 from analyze.model import VERDICT_OF, Analysis, FrameResult, RunPictures, Summary
+from analyze.precedence import is_overruled
 from analyze.reference import reference_of
 from analyze.retrieval import Retriever
 from analyze.rivals import best_trial, confirmed, is_playing, proposed_scenes, rerouted, standing
@@ -104,10 +105,11 @@ def _best_take(
         reconsider(trial, retriever)
         outcome = conclude(trial, allowed, run.record)
         tried.append((outcome, retriever))
-        if outcome.mode == "none" and not any(v.kind == "props" for v in outcome.differences.variations):
+        settled = outcome.mode == "none" and not trial.reference.record.sparse
+        if settled and not any(v.kind == "props" for v in outcome.differences.variations):
             break
     return max(
-        tried,
+        (pair for pair in tried if not is_overruled(pair[0], [outcome for outcome, _ in tried])),
         key=lambda pair: (
             pair[0].mode == "none",
             standing(pair[0].trial),

@@ -14,7 +14,7 @@ FEW_OWN_SHARE = 0.1  # of a scene's distinct pictures; dumps at the usual interv
 
 
 def audit_scenes(bank: Bank, twins: Twins) -> list[Remark]:
-    remarks = list(_prefixes(bank))
+    remarks = [*_prefixes(bank), *_sparse(bank)]
     within = {scene: _holders_of_all(twins, scene) for scene in range(len(twins.scenes))}
     for scene, others in within.items():
         name = twins.scenes[scene]
@@ -48,6 +48,15 @@ def _prefixes(bank: Bank) -> Iterator[Remark]:
                 "title. Unless the scene is one still picture, capture it for longer."
             )
             yield Remark("warning", "few_own_frames", (take.scene,), message)
+
+
+def _sparse(bank: Bank) -> Iterator[Remark]:
+    if scenes := tuple(s for s, takes in bank.scenes.items() if all(bank.takes[t].sparse for t in takes)):
+        message = (
+            f"Only sparse references, so a small or brief fault can pass for motion: {some(scenes)}. "
+            "Capture every frame where you can."
+        )
+        yield Remark("warning", "sparse_references", scenes, message)
 
 
 def _holders_of_all(twins: Twins, scene: int) -> list[int]:
