@@ -54,7 +54,7 @@ def _observed_paces(
     costs: Sequence[Scores], gaps: NDArray[np.float64], slot_poses: NDArray[np.intp]
 ) -> list[float]:
     steps = np.diff([own[slot_poses].argmin() for own in costs[:TRIAL_DUMPS]])
-    onward = (steps >= 0) & (steps < len(slot_poses) / 4)
+    onward = (steps >= 0) & (4 * steps < len(slot_poses))
     return [float(steps[onward].sum() / gaps[: len(steps)][onward].sum())] if steps[onward].any() else []
 
 

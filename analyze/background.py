@@ -65,7 +65,7 @@ def run_background(
     if not samples or stageless or reference.record.whole or not (backdrop_free or "props" in allowed):
         return background
 
-    own, observed = _own_plate(samples, [registration.plate] if bare is None else [registration.plate, bare])
+    own, observed = _own_plate(samples, registration.plate, bare)
     free = (
         _found_props(background, registration, own, observed)
         if "props" in allowed
@@ -83,7 +83,9 @@ def run_background(
     return background
 
 
-def _own_plate(samples: list[tuple[Picture, Sprite]], hints: list[Picture]) -> tuple[Picture, Mask]:
+def _own_plate(
+    samples: list[tuple[Picture, Sprite]], expected: Picture, bare: Picture | None
+) -> tuple[Picture, Mask]:
     """What the run shows where no pose covers it, and where that was ever seen."""
     plate = samples[0][0].copy()
     varying = np.zeros(plate.shape, bool)
@@ -99,14 +101,19 @@ def _own_plate(samples: list[tuple[Picture, Sprite]], hints: list[Picture]) -> t
     # A trail or a ghost stays to the end and would win the vote, so what was there first counts if it held.
     first = np.take_along_axis(values, uncovered.argmax(axis=0)[None], axis=0)[0]
     held = ((values == first) & uncovered).sum(axis=0) >= np.maximum(0.15 * uncovered.sum(axis=0), 2)
-    chosen = np.where(held, first, usual)
-    for hint in hints:  # garbage can come first and fill most of a run, but not by being what was expected
-        expected = ~differs(values, np.broadcast_to(hint.ravel()[places], values.shape)) & uncovered
-        seen = expected.sum(axis=0) >= (
-            1 if hint is not hints[0] else np.maximum(0.3 * uncovered.sum(axis=0), 2)
-        )
-        chosen = np.where(seen, np.take_along_axis(values, expected.argmax(axis=0)[None], axis=0)[0], chosen)
-    plate.ravel()[places] = chosen
+    plate.ravel()[places] = np.where(held, first, usual)
+    # Garbage can come first and fill most of a run, but not by being what was expected over an area.
+    for hint, least in ((expected, np.maximum(0.3 * uncovered.sum(axis=0), 2)), (bare, 1)):
+        if hint is not None:
+            agrees = ~differs(values, np.broadcast_to(hint.ravel()[places], values.shape)) & uncovered
+            shown = places[
+                (agrees.sum(axis=0) >= least) & differs(plate.ravel()[places], hint.ravel()[places])
+            ]
+            if shown.size:
+                alike = ~differs(plate, hint)
+                alike.ravel()[shown] = True
+                shown = shown[opened(alike, 1).ravel()[shown]]
+                plate.ravel()[shown] = hint.ravel()[shown]
     return plate, ~always
 
 

@@ -1,5 +1,8 @@
 """Runs whose script took a random turn that the references lack. They are doubted, never passed."""
 
+import itertools
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,31 +15,37 @@ from analyze.retrieval import Retriever, corner_of
 from analyze.trial import Trial
 from refbank.pixels import Sprite, is_black, to_15_bits
 
-_ANOTHER_BRANCH = "as if its script took a branch that the reference lacks"
-
 
 def doubt_branches(trial: Trial, retriever: Retriever) -> None:
-    examiner, blamed = trial.examiner, trial.blamed
+    examiner = trial.examiner
     if not isinstance(examiner, Sprites):
         return
+    signs = _signs_of_a_branch(trial, examiner, retriever)
+    # Off the reference's way, a pose can also happen to be a part of a known one, or be held for longer.
+    moving_again = itertools.dropwhile(lambda reading: reading.state == "frozen", reversed(trial.in_scene))
+    suspects = trial.blamed + [reading for reading in moving_again if reading.state == "frozen"]
+    if len(signs) + sum(reading.doubt is not None for reading in trial.readings) > len(suspects) - len(signs):
+        for reading in suspects:
+            sign = signs.get(reading, "what the reference does not")
+            reading.leave_open(
+                f"the run shows {sign}, as if its script took a branch that the reference lacks"
+            )
+
+
+def _signs_of_a_branch(trial: Trial, examiner: Sprites, retriever: Retriever) -> dict[Reading, str]:
     rightly_drawn = sum(trial.confirms(reading) for reading in trial.readings) >= limit.MIN_DUMPS
-    texture = None
-    for reading in blamed:
+    texture, signs = cache(lambda: _texture_of(trial)), {}
+    largest = limit.BETWEEN_SIZES[1] * int(trial.reference.areas.max(initial=0))
+    for reading in trial.blamed:
         if not reading.defect or reading.defect.mode == "content_missing":
             continue
         if scene := _scene_with_picture(trial, examiner, reading, retriever):
-            reading.leave_open(f"the run shows pictures of {scene}, {_ANOTHER_BRANCH}")
+            signs[reading] = f"pictures of {scene}"
         elif rightly_drawn and UNNAMED in reading.defect.phrase:
-            texture = _texture_of(trial) if texture is None else texture
-            if _is_well_drawn(examiner.comparison.foreground_sprite(reading.shot), texture):
-                reading.leave_open(
-                    f"the run shows well-drawn poses that are not in the reference, {_ANOTHER_BRANCH}"
-                )
-    # Off the reference's way, a pose can also happen to be a part of a known one, or more than one.
-    doubts = sum(reading.doubt is not None for reading in trial.readings)
-    if doubts > len(trial.blamed):
-        for reading in trial.blamed:
-            reading.leave_open(f"the run shows what the reference does not, {_ANOTHER_BRANCH}")
+            sprite = examiner.comparison.foreground_sprite(reading.shot)
+            if sprite.area <= largest and _is_well_drawn(sprite, texture()):
+                signs[reading] = "well-drawn poses that are not in the reference"
+    return signs
 
 
 def _scene_with_picture(
@@ -69,9 +78,7 @@ def _is_well_drawn(sprite: Sprite, texture: NDArray[np.uint64]) -> bool:
 
 
 def _blocks(sprite: Sprite) -> NDArray[np.uint64]:
-    codes, mask = to_15_bits(sprite.pixels * ~is_black(sprite.pixels)).astype(np.uint64), sprite.mask
+    codes, mask = to_15_bits(sprite.pixels * ~is_black(sprite.pixels)), sprite.mask
     whole = mask[:-1, :-1] & mask[1:, :-1] & mask[:-1, 1:] & mask[1:, 1:]
-    blocks: NDArray[np.uint64] = (
-        codes[:-1, :-1] | codes[1:, :-1] << 16 | codes[:-1, 1:] << 32 | codes[1:, 1:] << 48
-    )[whole]
-    return blocks
+    corners = np.stack([codes[:-1, :-1], codes[1:, :-1], codes[:-1, 1:], codes[1:, 1:]], axis=2)
+    return corners[whole].view(np.uint64).ravel()

@@ -66,7 +66,11 @@ class Progress:
             self.slots[:-1][self.is_onward].tolist(), self.advances[self.is_onward].tolist(), strict=True
         ):
             spanned[start : start + advance] = spanned[: max(start + advance - self.length, 0)] = True
-        step = int(np.ceil(min(self.step, self.length / limit.MIN_DUMPS)))
+        steps = self.advances[
+            self.is_onward
+        ]  # frames of uneven length make some intervals longer than others
+        longer = max(self.step, float(np.percentile(steps, 85)) if len(steps) >= 10 else 0)
+        step = int(np.ceil(min(longer, self.length / limit.MIN_DUMPS)))
         spanned[max(self.slots[0] - step, 0) : self.slots[0]] = spanned[
             self.slots[-1] : self.slots[-1] + step + 1
         ] = True

@@ -9,7 +9,20 @@ from analyze.background import Background
 from analyze.dumps import Shot
 from analyze.model import Wrong
 from analyze.registration import Registration
-from refbank.pixels import Box, Bytes, Mask, Picture, Sprite, blobs, bounds, count, differs, shifted
+from refbank.pixels import (
+    Box,
+    Bytes,
+    Mask,
+    Picture,
+    Sprite,
+    blobs,
+    bounds,
+    count,
+    differs,
+    grown,
+    opened,
+    shifted,
+)
 from refbank.scenery import watery
 
 
@@ -100,8 +113,11 @@ class Comparison:
         """Where the reference's plate kept a part of an actor, the pose holds the backdrop behind him."""
         profile, area = self.reference.bank.profile, sprite.box.slices
         plate = self.registration.plate[area]
-        in_plate = ~profile.water.holds(plate) & ~self.registration.stage[area]
-        return watery(np.where(sprite.mask, sprite.pixels, plate), profile) & in_plate & (stands_out == 0)
+        dry = ~profile.water.holds(plate) & ~self.registration.stage[area]
+        in_plate = dry | grown(opened(dry, 1), limit.SPLASH_REACH)
+        return (
+            watery(np.where(sprite.mask, sprite.pixels, plate), profile) & in_plate & ~stands_out.astype(bool)
+        )
 
     def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
         if shot not in self._foregrounds:

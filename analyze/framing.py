@@ -75,7 +75,7 @@ class Framing:
 
 def find_framing(footage: Footage, reference: Reference) -> Framing:
     """Boot screens have sizes of their own, so the latest size that fits the reference is the game's."""
-    latest_first = sorted(footage.shots[::-1], key=lambda shot: shot.black)
+    latest_first = sorted(footage.shots, key=lambda shot: not shot.black)[::-1]
     framings = []
     for shape in list(dict.fromkeys(shot.shape for shot in latest_first))[:4]:
         shots = [shot for shot in footage.shots if shot.shape == shape]

@@ -113,6 +113,6 @@ class Matcher:
             if not wrong:
                 self._exact[shot], costs[pose] = pose, 0
                 break
-            if wrong > limit.NEARLY * max(self._looks[shot][1], 1):
+            if wrong > limit.NEARLY * self._looks[shot][1] + limit.SPRITE_AREA:
                 break
         self._costs[shot] = costs.astype(np.float16) if len(self._costs) > 2000 else costs

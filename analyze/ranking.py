@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analyze import thresholds as limit
 from analyze.registration import Registration
-from refbank.pixels import Mask, Offset, Picture, differs, shifted, thumbnail
+from refbank.pixels import Mask, Offset, Picture, count, differs, shifted, thumbnail
 
 Scores = NDArray[np.float32]  # one for each pose
 
@@ -30,7 +30,7 @@ class Tally:
     def costs(self, sparse: bool) -> Scores:
         """From 0 for the best pose to 1."""
         wrong = self.wrong
-        if sparse or wrong.min() <= limit.NEARLY * self.foreground:
+        if sparse or wrong.min() <= limit.NEARLY * self.foreground + limit.POSE_PROBES:
             return costs_of(wrong, self.foreground, grain=3)
         # No pose fits. One that holds the dump, or that the dump holds, says which was meant. So does size.
         lacks = np.where(self.sizes >= limit.POSE_PROBES, self.missing / np.maximum(self.sizes, 1), 1)
@@ -58,7 +58,8 @@ class ProbeRanking:
         self.sizes = self._tally(self._seen)
 
     def present(self, view: Picture) -> Mask:
-        return ~differs(view.ravel().take(self._places), self._colours) & self._seen
+        present: Mask = ~differs(view.ravel().take(self._places), self._colours) & self._seen
+        return present
 
     def hits(self, view: Picture) -> Scores:
         return self._tally(self.present(view))
@@ -73,13 +74,12 @@ class ProbeRanking:
         """How well each pose's outline fits the foreground, whatever the colours: 0 to 1."""
         stands_out = foreground.ravel().take(self._places) & self._seen
         shared = self._tally(stands_out)
-        return shared / np.maximum(
-            self.sizes + np.count_nonzero(stands_out & self._first_at_place) - shared, 1
-        )
+        either = self.sizes + count(stands_out & self._first_at_place) - shared
+        return (shared / np.maximum(either, 1)).astype(np.float32)
 
     @cached_property
     def _first_at_place(self) -> Mask:
-        return np.diff(self._places, prepend=-1) != 0
+        return np.diff(self._places, prepend=-1).astype(bool)
 
     def _tally(self, probes: Mask) -> Scores:
         packed = np.zeros(self._bits.shape[1] * 8, np.uint8)
@@ -122,5 +122,4 @@ def costs_of(wrong: Scores, size: float, grain: float) -> Scores:
     least = float(wrong.min())
     excess = wrong - least
     costs = 0.6 * excess / (excess + grain + least) + 0.4 * excess / (excess + size + grain)
-    flattened: Scores = costs * np.float32(1 - 0.9 * min(least / (size + grain), 1))
-    return flattened
+    return (costs * (1 - 0.9 * min(least / (size + grain), 1))).astype(np.float32)

@@ -128,5 +128,6 @@ class Reference:
             return np.array(known) * self.bank.profile.frames_per_second / 1000 if any(known) else None
         if self.record.sparse and len(self.frames) > 1:
             gaps = np.diff([frame.number for frame in self.frames]).astype(float)
-            return np.minimum(np.append(gaps, np.median(gaps)), 20 * np.median(gaps))
+            usual = float(np.median(gaps))
+            return np.append(gaps, usual).clip(max=20 * usual)
         return None

@@ -61,10 +61,10 @@ def analyze_runs(request: Request, bank: Bank, reporter: Reporter | None = None)
                 Job(run, expected_scene(run, bank, request.options.expected_scene), request.options, target)
             )
         except RefbankError as error:
-            remove_run_report(target)
+            why = _without_report(target, str(error))
             if not found.is_batch:
-                raise
-            entries[name] = unusable_entry(name, run.record.scene if run else None, printable(str(error)))
+                raise RefbankError(why) from error
+            entries[name] = unusable_entry(name, run.record.scene if run else None, why)
     in_use = {job.scene for job in jobs}
     require_fresh(
         bank, set(bank.scenes) if None in in_use else {scene for scene in in_use if scene}, reporter
@@ -122,8 +122,16 @@ def report_or_refuse(job: Job, bank: Bank) -> RunEntry:
 
 
 def _refuse(job: Job, why: str) -> RunEntry:
-    remove_run_report(job.out)
-    return unusable_entry(job.run.name, job.scene, printable(why))
+    return unusable_entry(job.run.name, job.scene, _without_report(job.out, why))
+
+
+def _without_report(out: Path, why: str) -> str:
+    """Removes an unusable run's earlier report. A folder that forbids it is one more thing to say."""
+    try:
+        remove_run_report(out)
+    except RefbankError as error:
+        why += f" Any report there is out of date. {error}"
+    return printable(why)
 
 
 def _explain(

@@ -38,9 +38,13 @@ SEAM_SHARE = 0.6  # of a column or row
 
 # Evidence
 NOISE_AREA = 10  # on another backdrop, stray pixels at a sprite's edge come in smaller pieces
+SPLASH_REACH = 6  # what floats is drawn with some water around it
 SPRITE_AREA = 24  # less foreground than this is no sprite
 ONE_KIND = 0.85  # of the wrong pixels, for them to be called simply missing or simply extra
 MOSTLY_EXTRA = 0.7  # lower, since what is extra also covers the actor
+RIM_COLOUR = 0.02  # of the pixels around a difference; a rarer colour is not the surroundings'
+LIKE_SURROUNDINGS = 0.7  # of the pixels where an actor is gone; the rest is furniture that he hid
+UNLIKE_SURROUNDINGS = 0.25  # of an actor's pixels, at least, have colours that his surroundings lack
 EXPLAINED = 0.35  # of the wrong pixels may remain after a shift or a colour map
 MIRROR_AGREEMENT = 0.85
 FAMILIAR_TEXTURE = 0.8  # of a sprite's 2 x 2 blocks; scrambled pixels reach 0.5

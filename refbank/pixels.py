@@ -145,6 +145,11 @@ def to_15_bits(picture: Picture) -> NDArray[np.uint16]:
     return packed.view(np.uint16).reshape(picture.shape)
 
 
+def colour_classes(picture: Picture) -> NDArray[np.uint16]:
+    """Four bits a channel, so that dither seldom splits a colour."""
+    return to_15_bits(picture) & np.uint16(0b11110_11110_11110)
+
+
 class Palette:
     """A set of colours, each standing for all that are the same as it."""
 

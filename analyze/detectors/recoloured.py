@@ -7,7 +7,7 @@ from analyze.detectors.case import Case, Defect
 from analyze.evidence import Evidence
 from analyze.examiners import Sprites
 from analyze.model import Wrong
-from refbank.pixels import Picture, closed, count, to_15_bits
+from refbank.pixels import closed, colour_classes, count
 
 
 def detect(case: Case) -> Defect | None:
@@ -29,21 +29,16 @@ def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     area, wrong = found.box.slices, found.kinds > 0
     sprite = case.examiner.registration.sprite(pose)
     expected = sprite.over(case.examiner.background.picture)[area]
-    wanted, got = _classes(expected[wrong]), _classes(case.view[area][wrong])
+    wanted, got = colour_classes(expected[wrong]), colour_classes(case.view[area][wrong])
     if _purity(wanted, got) < limit.COLOUR_PURITY:
         return False
     common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
     if count(np.bincount(got) >= 0.05 * len(got)) < min(len(common), 2):
         return False  # many colours become one: a blot
     # A wrong colour changes every pixel of that colour nearby, and a blot on a plain area does not.
-    around = np.isin(_classes(expected), common) & closed(wrong, 3)
+    around = np.isin(colour_classes(expected), common) & closed(wrong, 3)
     on_actor = found.share(Wrong.CHANGED) > 0.9 and found.total >= 0.05 * sprite.area
     return float(wrong[around].mean()) >= 0.7 and (len(common) > 1 or on_actor)
-
-
-def _classes(colours: Picture) -> np.typing.NDArray[np.uint16]:
-    """Four bits a channel, so that dither seldom splits a colour."""
-    return to_15_bits(colours) & np.uint16(0b11110_11110_11110)
 
 
 def _purity(cause: np.typing.NDArray[np.uint16], effect: np.typing.NDArray[np.uint16]) -> float:

@@ -5,7 +5,9 @@ This only moves pixels from the plate to the foreground: together they stay the 
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from refbank.bank.layers import StageLayers
 from refbank.building import thresholds as limit
@@ -37,12 +39,15 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     ambient, colours = _ambient(take, stage, profile, at)
     stage_plate = shifted(stage.plate, take.offset)
     on_stage = shifted(grown(stage.mask, 1) & stage.agreed, take.offset)
-    behind = np.where(on_stage, stage_plate, _backdrop_behind(take, stage, pool, ambient))
-    foreign = differs(own.plate, behind) & own.known & ~ambient
+    on_rim = shifted(grown(stage.mask, 4) & stage.agreed, take.offset) & ~differs(own.plate, stage_plate)
+    backdrop, votes = _backdrop_behind(take, stage, pool, ambient)
+    behind = np.where(on_stage, stage_plate, backdrop)
+    foreign = differs(own.plate, behind) & own.known & ~ambient & ~on_rim
     if own.on_backdrop:  # backdrop that ended up in the foreground would fail every run on another one
         foreign &= own.changing | ~watery(own.plate, profile)
         foreign &= own.changing | on_stage | closed(own.solid, 4)
-    far_from_actors = ~grown(own.changing & ~ambient, limit.ACTOR_REACH)
+    reach = np.ones([2 * side + 1 for side in limit.ACTOR_REACH[::-1]], np.uint8)
+    far_from_actors = cv2.dilate((own.changing & ~ambient).view(np.uint8), reach) == 0
     for prop in (prop for prop in profile.props if prop.on == "stage" and not prop.in_front):
         zone = prop_region(outline.shape, [prop], at)
         apart = differs(own.plate, behind) & zone & ~ambient & (on_stage | own.solid)
@@ -52,7 +57,9 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
             foreign, on_stage = foreign & ~zone, on_stage & ~zone  # this take has another raft or tide
     drifting = prop_region(outline.shape, [prop for prop in profile.props if prop.on == "screen"], at)
     picture = np.where(_actors(foreign, own, outline & on_stage, drifting), behind, own.plate)
-    np.copyto(picture, own.uncovered, where=(own.uncovered != own.plate) & ~on_stage & ~ambient)
+    unsettled = ~on_stage & ~on_rim & ~ambient & (votes < limit.DONOR_VOTES)
+    for box, piece in blobs((own.uncovered != own.plate) & unsettled, gap=2, min_area=limit.ACTOR_AREA):
+        np.copyto(picture[box.slices], own.uncovered[box.slices], where=piece)
     if own.on_backdrop:
         outline &= ~differs(picture, stage_plate) | solid(picture, profile)
     return Plate(picture, own.known, outline, ambient, colours)
@@ -72,7 +79,9 @@ def _ambient(take: Member, stage: StageLayers, profile: Profile, at: Offset) -> 
     return grown(changing, 2) & prop_region(changing.shape, moving, at), np.array(colours, np.uint32)
 
 
-def _backdrop_behind(take: Member, stage: StageLayers, pool: list[Member], ambient: Mask) -> Picture:
+def _backdrop_behind(
+    take: Member, stage: StageLayers, pool: list[Member], ambient: Mask
+) -> tuple[Picture, NDArray[np.int32]]:
     """The vote of the takes that have this one's backdrop around its actors."""
     own, footprint = take.survey, grown(stage.mask, 2) | grown(stage.ambient, 3)
     own_footprint = shifted(footprint, take.offset)
@@ -80,9 +89,12 @@ def _backdrop_behind(take: Member, stage: StageLayers, pool: list[Member], ambie
     places = np.flatnonzero((around if around.any() else ~own_footprint) & ~own.solid)
     places = places[:: max(len(places) // 3000, 1) | 1]
 
+    def in_view(voter: Member) -> Mask:
+        known = voter.survey.known
+        return known if voter.offset == take.offset else known & ~shifted(footprint, voter.offset)
+
     def usable(voter: Member) -> Mask:
-        clear = voter.survey.known & ~voter.survey.near_solid
-        return clear if voter.offset == take.offset else clear & ~shifted(footprint, voter.offset)
+        return in_view(voter) & ~voter.survey.near_solid
 
     agreement = []
     for donor in pool:
@@ -94,7 +106,14 @@ def _backdrop_behind(take: Member, stage: StageLayers, pool: list[Member], ambie
     donors.sort(key=lambda donor: donor.offset != take.offset)  # these also see what the stage's edge hides
     voters = [take, *donors[: limit.DONOR_TAKES], *donors[limit.DONOR_TAKES :][-3:]]
     plates = np.stack([voter.survey.plate for voter in voters])
-    return commonest(plates, np.stack([usable(voter) for voter in voters]))[0]
+    backdrop, votes = commonest(plates, np.stack([usable(voter) for voter in voters]))
+    # The backdrop can have solid things too, such as a moon. Unlike an actor, they are in most takes.
+    places = np.flatnonzero((2 * votes < len(voters)) & ~shifted(stage.mask, take.offset))
+    seen = np.stack([in_view(voter).ravel()[places] for voter in voters])
+    usual, times = commonest(plates.reshape(len(voters), -1)[:, places], seen)
+    fixed = times >= np.maximum(limit.COMMON_SHARE * seen.sum(axis=0), limit.FIXTURE_VOTES)
+    backdrop.ravel()[places[fixed]], votes.ravel()[places[fixed]] = usual[fixed], times[fixed]
+    return backdrop, votes
 
 
 def _actors(foreign: Mask, own: Survey, outline: Mask, clouds: Mask) -> Mask:
@@ -106,8 +125,9 @@ def _actors(foreign: Mask, own: Survey, outline: Mask, clouds: Mask) -> Mask:
         area = count(piece)
         covers_stage = count(piece & outline[box.slices]) >= min(limit.ACTOR_AREA, area)
         is_solid = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, 4)
+        is_solid &= not clouds[box.slices].all() or area >= limit.PALE_ACTOR_AREA
         leaves = (
             count(piece & own.changing[box.slices] & ~clouds[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
         )
-        actors[box.slices] |= piece & (covers_stage or is_solid or leaves)
+        actors[box.slices] |= piece & (covers_stage or is_solid or (leaves and area >= limit.PALE_ACTOR_AREA))
     return actors

@@ -1,7 +1,7 @@
 """The build's thresholds. Shares are of 1; sizes are pixels unless named otherwise."""
 
 # Raise this with any change to how takes are surveyed or split, so that stored steps are not reused.
-RECIPE = 4
+RECIPE = 5
 
 # Surveying
 SAMPLE_FRAMES = 32  # enough for each wave phase to show in each quarter of a scene
@@ -24,11 +24,14 @@ POOL_TAKES = 25  # more voters change nothing and cost memory
 DONOR_AGREEMENT = 0.75  # around the actors; another ocean agrees less
 DONOR_SLACK = 0.12  # below the best donor's agreement
 DONOR_TAKES = 9
+DONOR_VOTES = 2  # with fewer, a glimpse of the backdrop in the take itself counts for more
+FIXTURE_VOTES = 4  # fewer takes can have an actor on one spot
 DONOR_REACH = 70  # around what moves; wider than an actor who only moves his head
 ACTOR_AREA = 10
 ACTOR_SOLID_SHARE = 0.15  # clouds and other water have none
 ACTOR_CHANGING_SHARE = 0.6  # an actor who walks away uncovers all of his place
-ACTOR_REACH = 25  # from what moves; the still parts of an actor are nearer
+PALE_ACTOR_AREA = 60  # in the colours of sea or sky, less is a stray vote
+ACTOR_REACH = (25, 70)  # across and down from what moves; the still parts of an actor are nearer
 OTHER_PROP_AREA = 20  # differs beyond that reach, where a take has a prop otherwise than the rest
 OTHER_PROP_SHARE = 0.2  # of its region; more than an actor hides
 
