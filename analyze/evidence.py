@@ -17,6 +17,7 @@ from refbank.pixels import (
     Sprite,
     blobs,
     bounds,
+    closed,
     count,
     differs,
     grown,
@@ -102,22 +103,21 @@ class Comparison:
                 & background.visible[sprite.box.slices]
             )
             if background.varied and wrong.any():
-                wrong &= ~self._backdrop_showing(sprite, on_pose)
+                wrong &= ~self._backdrop_showing(sprite, view[sprite.box.slices], on_pose)
             covered_by_other = wrong & (on_pose > 0)
             on_pose[sprite.mask] = Wrong.NOTHING
             on_pose[wrong] = Wrong.MISSING
             on_pose[covered_by_other] = Wrong.CHANGED
         return Evidence.of(box, kinds)
 
-    def _backdrop_showing(self, sprite: Sprite, stands_out: Bytes) -> Mask:
+    def _backdrop_showing(self, sprite: Sprite, seen: Picture, stands_out: Bytes) -> Mask:
         """Where the reference's plate kept a part of an actor, the pose holds the backdrop behind him."""
         profile, area = self.reference.bank.profile, sprite.box.slices
         plate = self.registration.plate[area]
         dry = ~profile.water.holds(plate) & ~self.registration.stage[area]
         in_plate = dry | grown(opened(dry, 1), limit.SPLASH_REACH)
-        return (
-            watery(np.where(sprite.mask, sprite.pixels, plate), profile) & in_plate & ~stands_out.astype(bool)
-        )
+        bare = watery(np.where(sprite.mask, sprite.pixels, plate), profile)
+        return bare & in_plate & (~stands_out.astype(bool) | (watery(seen, profile) & closed(dry, 1)))
 
     def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
         if shot not in self._foregrounds:

@@ -8,7 +8,7 @@ from analyze.examiners import Sprites
 from analyze.landmarks import Landmarks
 from analyze.model import Wrong
 from analyze.ranking import ProbeRanking
-from refbank.pixels import Offset, Sprite, bounds, count, grown, shifted
+from refbank.pixels import Offset, Sprite, bounds, count, differs, grown, shifted
 
 
 def detect(case: Case) -> Defect | None:
@@ -41,6 +41,12 @@ def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRan
     pose = int(ranking.tally(view, examiner.comparison.foreground(case.shot)).wrong.argmin())
     moved = examiner.registration.reference.sprite(pose).moved(examiner.registration.at).moved(shift)
     left = examiner.comparison.evidence_against(case.shot, moved.clipped(view.shape))
+    # Scenery that is drawn again in front of an actor is in no pose, and is displaced along with him.
+    registration = examiner.registration
+    if left.total and registration.reference.has_stage:
+        to_box, shape = (shift[0] - left.box.x, shift[1] - left.box.y), left.kinds.shape
+        scenery = ~differs(view[left.box.slices], shifted(registration.plate, to_box, shape))
+        left = left.only(~(scenery & shifted(registration.stage, to_box, shape)))
     if left.total > limit.EXPLAINED * min(case.evidence.total, moved.area):
         return None
     return case.defect(

@@ -13,7 +13,19 @@ from refbank.bank.layers import StageLayers
 from refbank.building import thresholds as limit
 from refbank.building.stages import Member
 from refbank.building.survey import Survey
-from refbank.pixels import Mask, Offset, Picture, blobs, closed, commonest, count, differs, grown, shifted
+from refbank.pixels import (
+    Mask,
+    Offset,
+    Picture,
+    blobs,
+    closed,
+    commonest,
+    count,
+    differs,
+    grown,
+    opened,
+    shifted,
+)
 from refbank.profile import Profile
 from refbank.scenery import prop_region, solid, watery
 
@@ -50,6 +62,8 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     far_from_actors = cv2.dilate((own.changing & ~ambient).view(np.uint8), reach) == 0
     for prop in (prop for prop in profile.props if prop.on == "stage" and not prop.in_front):
         zone = prop_region(outline.shape, [prop], at)
+        if own.on_backdrop:  # where this take has sea and the others a raft, the sea is no actor
+            foreign &= ~(zone & on_stage & opened(watery(own.plate, profile), 1))
         apart = differs(own.plate, behind) & zone & ~ambient & (on_stage | own.solid)
         if count(apart & far_from_actors) > limit.OTHER_PROP_AREA or count(
             apart
@@ -124,8 +138,8 @@ def _actors(foreign: Mask, own: Survey, outline: Mask, clouds: Mask) -> Mask:
     for box, piece in blobs(foreign, gap=2):
         area = count(piece)
         covers_stage = count(piece & outline[box.slices]) >= min(limit.ACTOR_AREA, area)
-        is_solid = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, 4)
-        is_solid &= not clouds[box.slices].all() or area >= limit.PALE_ACTOR_AREA
+        least = limit.PALE_ACTOR_AREA if clouds[box.slices].all() else 4
+        is_solid = count(piece & own.solid[box.slices]) >= max(limit.ACTOR_SOLID_SHARE * area, least)
         leaves = (
             count(piece & own.changing[box.slices] & ~clouds[box.slices]) >= limit.ACTOR_CHANGING_SHARE * area
         )

@@ -103,6 +103,8 @@ def _ambient(members: list[Member], seen: Mask) -> tuple[Mask, Picture]:
     near = grown(restless, 8)
     if not any((shifted(member.survey.changing, member.back) & ~near).any() for member in members):
         restless[:] = False
+    if len(members) == 2 and not _cycle_alike(members, restless):
+        restless[:] = False
     takes_showing: Counter[int] = Counter()
     for member in members:
         places = (member.survey.recurring >> np.uint64(32)).astype(np.intp)
@@ -110,6 +112,17 @@ def _ambient(members: list[Member], seen: Mask) -> tuple[Mask, Picture]:
         takes_showing.update(np.unique(member.survey.recurring[inside].astype(np.uint32)).tolist())
     colours = sorted(colour for colour, takes in takes_showing.items() if takes >= max(0.3 * len(members), 2))
     return grown(restless, 2), np.array(colours, np.uint32)
+
+
+def _cycle_alike(members: list[Member], restless: Mask) -> bool:
+    """Two scenes can each have an actor on one spot. Waves also show the same colours in the same places."""
+    cycles = []
+    for member in members:
+        places, colours = np.divmod(member.survey.recurring.astype(np.int64), 1 << 32)
+        inside = shifted(restless, member.offset).ravel()[places]
+        on_stage = places[inside] - member.offset[1] * restless.shape[1] - member.offset[0]
+        cycles.append(on_stage << 32 | colours[inside])
+    return len(np.intersect1d(*cycles)) >= limit.COMMON_SHARE * len(np.union1d(*cycles))
 
 
 def _from_home(outline: Mask, profile: Profile) -> Offset:

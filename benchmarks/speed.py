@@ -1,0 +1,117 @@
+"""refbank's time beside the floor and beside odiff, on any references and runs.
+
+    python benchmarks/speed.py REFERENCES RUNS [--embedder builtin] [--jobs 2] [--odiff PATH]
+
+The floor is reading every frame and decoding each distinct picture once, on as many threads as jobs.
+It is measured with Pillow and with refbank's own, faster decoder. Needs the development extra.
+"""
+
+import argparse
+import hashlib
+import io
+import json
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from time import perf_counter
+
+from commands import Cost, cost_of
+from PIL import Image
+
+from analyze.captures import Run, find_runs, load_run
+from refbank.pictures import decode
+from refbank.references import References, find_references
+
+SINGLE_RUNS = 9
+DECODERS: dict[str, Callable[[bytes, Path], object]] = {
+    "Pillow": lambda data, _: Image.open(io.BytesIO(data)).convert("RGB").tobytes(),
+    "own decoder": decode,
+}
+
+
+def floor(paths: list[Path], decoder: Callable[[bytes, Path], object], jobs: int) -> float:
+    seen: set[bytes] = set()
+
+    def read(path: Path) -> None:
+        data = path.read_bytes()
+        if (key := hashlib.sha256(data).digest()) not in seen:
+            seen.add(key)
+            decoder(data, path)
+
+    began = perf_counter()
+    with ThreadPoolExecutor(jobs) as pool:
+        list(pool.map(read, paths))
+    return perf_counter() - began
+
+
+def odiff(program: str, references: References, runs: list[Run]) -> float:
+    """One server compares each dump with one reference frame, which is the least that it could be asked."""
+    frames = {take.scene: take.frames[-1].path for take in references.takes}
+    began = perf_counter()
+    with subprocess.Popen(
+        [program, "--server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+        server.stdout.readline()
+        for run in runs:
+            base = frames.get(run.record.scene or "", references.takes[0].frames[-1].path)
+            for dump in run.dumps:
+                request = {"requestId": 0, "base": str(base), "compare": str(dump.path)}
+                print(json.dumps(request), file=server.stdin, flush=True)
+                if "match" not in (answer := json.loads(server.stdout.readline())):
+                    raise SystemExit(f"odiff answered {answer}")
+        server.stdin.close()
+    return perf_counter() - began
+
+
+def report(title: str, cost: Cost, others: dict[str, float]) -> None:
+    print(f"{title:<34}{cost}", flush=True)
+    for name, seconds in others.items():
+        print(f"  {name:<32}{seconds:8.2f} s   refbank takes {cost.seconds / seconds:.2f} times that")
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("references", type=Path)
+    parser.add_argument("runs", type=Path)
+    parser.add_argument("--embedder", default="builtin")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--odiff", default=shutil.which("odiff"))
+    args = parser.parse_args()
+    references = find_references(args.references)
+    runs = [load_run(folder) for folder in find_runs(args.runs).folders]
+    frames = [frame.path for take in references.takes for frame in take.frames]
+    dumps = [dump.path for run in runs for dump in run.dumps]
+
+    def floors(paths: list[Path]) -> dict[str, float]:
+        floor(paths, lambda *_: None, args.jobs)  # so that every contender finds the files in memory
+        return {f"floor, {name}": floor(paths, decoder, args.jobs) for name, decoder in DECODERS.items()}
+
+    with tempfile.TemporaryDirectory() as work:
+        common = ("--bank", Path(work, "bank"), "--jobs", args.jobs)
+        build = ("refbank", "build", args.references, "--embedder", args.embedder, *common)
+
+        def analysis(folder: Path) -> Cost:
+            return cost_of(
+                "analyze-run", folder, "--out", tempfile.mkdtemp(dir=work), "--no-explain", *common
+            )
+
+        others = floors(frames)
+        report(f"build of {len(frames):,} frames", cost_of(*build), others)
+        report("rebuild, nothing changed", median([cost_of(*build) for _ in range(3)]), {})
+        others = floors(dumps) | ({"odiff": odiff(args.odiff, references, runs)} if args.odiff else {})
+        report(f"batch of {len(runs)} runs, {len(dumps):,} dumps", analysis(args.runs), others)
+        sample = runs[:: max(len(runs) // SINGLE_RUNS, 1)][:SINGLE_RUNS]
+        report(f"one run, median of {len(sample)}", median([analysis(run.folder) for run in sample]), {})
+        print(f"{'--help':<34}{median([cost_of('analyze-run', '--help') for _ in range(5)]).seconds:8.2f} s")
+
+
+if __name__ == "__main__":
+    main()
