@@ -1,6 +1,7 @@
 """Pixel evidence: what in a dump is missing, extra or changed, against one pose."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Evidence:
         tight = bounds(kinds > 0)
         return Evidence(tight.moved((box.x, box.y)), kinds[tight.slices])
 
-    @property
+    @cached_property
     def total(self) -> int:
         return count(self.kinds)
 
@@ -66,6 +67,7 @@ class Comparison:
         self.registration, self.background, self.reference = registration, background, registration.reference
         self._ambient = [(np.flatnonzero(zone), palette) for zone, palette in background.ambient]
         self._foregrounds: dict[Shot, tuple[Box, Mask]] = {}
+        self._found: dict[tuple[Shot, int], Evidence] = {}
 
     def foreground(self, shot: Shot) -> Mask:
         """What the dump shows that its background does not."""
@@ -80,8 +82,14 @@ class Comparison:
         return Sprite(box.x, box.y, self.registration.view(shot)[box.slices] * part, part)
 
     def evidence(self, shot: Shot, pose: int) -> Evidence:
-        found = self.evidence_against(shot, self.registration.sprite(pose))
-        return found.without_specks(limit.NOISE_AREA) if self.background.varied and found.total else found
+        if (found := self._found.get((shot, pose))) is None:
+            found = self.evidence_against(shot, self.registration.sprite(pose))
+            if self.background.varied and found.total:
+                found = found.without_specks(limit.NOISE_AREA)
+            if len(self._found) >= limit.FOREGROUND_CACHE:
+                del self._found[next(iter(self._found))]
+            self._found[shot, pose] = found
+        return found
 
     def evidence_against(self, shot: Shot, sprite: Sprite) -> Evidence:
         """The sprite must lie within the view."""

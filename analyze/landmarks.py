@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from refbank.pixels import Mask, Offset, Picture, differs, to_15_bits
 
-SEED_COLOURS, CANDIDATES_PER_SEED, FIRST_TEST = 5, 3000, 24
+SEED_COLOURS, CANDIDATES_PER_SEED, FEWEST = 5, 3000, 24
+SIEVES = ((8, 600), (FEWEST, 30))  # landmarks tested, and shifts kept for the next test
 MIN_IN_VIEW = 0.3  # of the landmarks; a match on fewer is luck
 
 
@@ -24,7 +25,7 @@ class Landmarks:
         edges[:, 2:] = picture[:, 2:] != picture[:, :-2]
         edges[2:] |= picture[2:] != picture[:-2]
         places = np.flatnonzero(edges & mask)
-        places = places if len(places) >= FIRST_TEST else np.flatnonzero(mask)
+        places = places if len(places) >= FEWEST else np.flatnonzero(mask)
         scattered = (np.arange(min(most, len(places))) * 0.6180339887 % 1 * len(places)).astype(np.intp)
         y, x = np.divmod(places[scattered if len(places) > most else slice(None)], mask.shape[1])
         return Landmarks(x, y, picture[y, x])
@@ -36,12 +37,13 @@ class Landmarks:
         self, picture: Picture, shifts: NDArray[np.intp], most: int | None = None
     ) -> NDArray[np.float64]:
         """For each shift, the share of the landmarks in view that the picture has."""
-        x, y = self.x[:most] + shifts[:, :1], self.y[:most] + shifts[:, 1:]
-        inside = (x >= 0) & (x < picture.shape[1]) & (y >= 0) & (y < picture.shape[0])
-        found = picture.ravel()[(y * picture.shape[1] + x) * inside]
-        same = ~differs(found, np.broadcast_to(self.colours[:most], found.shape)) & inside
-        shares: NDArray[np.float64] = same.sum(axis=1) / np.maximum(
-            inside.sum(axis=1), MIN_IN_VIEW * x.shape[1] + 1e-9
+        across, down = np.ascontiguousarray(shifts.T)  # a row for each landmark, which NumPy sums fastest
+        x, y = self.x[:most, None] + across, self.y[:most, None] + down
+        inside = (x.view(np.uintp) < picture.shape[1]) & (y.view(np.uintp) < picture.shape[0])
+        found = picture.ravel().take(y * picture.shape[1] + x, mode="clip")
+        same = ~differs(found, self.colours[:most].repeat(len(shifts)).reshape(found.shape)) & inside
+        shares: NDArray[np.float64] = same.sum(axis=0, dtype=np.int16) / np.maximum(
+            inside.sum(axis=0, dtype=np.int16), MIN_IN_VIEW * len(x) + 1e-9
         )
         return shares
 
@@ -66,7 +68,9 @@ class Landmarks:
             y, x = np.divmod(places_of[colour][:CANDIDATES_PER_SEED], picture.shape[1])
             candidates.append(np.stack([x - self.x[seed], y - self.y[seed]], axis=1))
         shifts = np.concatenate(candidates)
-        shifts = shifts[np.argsort(-self.agreements(picture, shifts, FIRST_TEST), kind="stable")[:40]]
+        for tested, kept in SIEVES:
+            if len(shifts) > kept:
+                shifts = shifts[np.argsort(-self.agreements(picture, shifts, tested), kind="stable")[:kept]]
         shares = self.agreements(picture, shifts)
         x, y = shifts[shares.argmax()].tolist()
         return (x, y), float(shares.max())

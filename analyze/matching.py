@@ -4,7 +4,7 @@ import numpy as np
 
 from analyze import thresholds as limit
 from analyze.alignment import Path, align
-from analyze.detectors import diagnose
+from analyze.detectors import changed, diagnose
 from analyze.detectors.case import Case, Defect, Leads
 from analyze.dumps import Shot
 from analyze.evidence import Evidence
@@ -17,7 +17,9 @@ OUT_OF_ORDER = "the picture is one of the scene's own, out of the reference's or
 
 
 class Matcher:
-    def __init__(self, examiner: Examiner) -> None:
+    def __init__(self, examiner: Examiner, naming: bool = True) -> None:
+        """Without `naming`, a wrong dump is only called changed, which is much quicker."""
+        self._naming = naming
         self.examiner, self.reference = examiner, examiner.registration.reference
         self._costs: dict[Shot, Scores] = {}
         self._looks: dict[Shot, tuple[bytes, int]] = {}
@@ -80,7 +82,8 @@ class Matcher:
     def _blame(self, reading: Reading, pose: int, found: Evidence) -> None:
         shot, nearest = reading.shot, reading.nearest
         if (
-            nearest is not None
+            self._naming
+            and nearest is not None
             and nearest != pose
             and found.share(Wrong.MISSING) < limit.ONE_KIND
             and not self.reference.record.sparse
@@ -94,7 +97,8 @@ class Matcher:
             pose, found = (nearest, other) if fits and 0 < other.total < 0.7 * found.total else (pose, found)
         key = self.look(shot), pose
         if key not in self._defects:
-            self._defects[key] = diagnose(Case(self.examiner, shot, pose, found, self._leads))
+            name = diagnose if self._naming else changed.detect
+            self._defects[key] = name(Case(self.examiner, shot, pose, found, self._leads))
         defect = self._defects[key]
         reading.pose, reading.wrong = defect.pose, defect.pixels
         reading.blame(defect)

@@ -64,7 +64,7 @@ def best_trial(
 ) -> Trial | None:
     best = None
     for take in (take for scene in scenes for take in bank.scenes[scene]):
-        trial = try_take(footage, reference_of(bank, take), allowed)
+        trial = try_take(footage, reference_of(bank, take), allowed, naming=False)
         if trial.reference.record.sparse:
             excuse_flicker(trial)
         if best is None or standing(trial) > standing(best):

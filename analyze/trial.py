@@ -82,10 +82,12 @@ def look_at(
     return Trial(reference, examiner, readings, recognised=bool(showing)), set(showing)
 
 
-def try_take(footage: Footage, reference: Reference, allowed: frozenset[Allowance]) -> Trial:
+def try_take(
+    footage: Footage, reference: Reference, allowed: frozenset[Allowance], naming: bool = True
+) -> Trial:
     trial, showing = look_at(footage, reference, allowed)
     readable = [reading for reading in trial.readings if reading.dump.shot]
-    matcher = Matcher(trial.examiner)
+    matcher = Matcher(trial.examiner, naming)
     if span := _span(readable, showing, trial):
         _follow(trial, matcher, readable, *span)
     return trial
