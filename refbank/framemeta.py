@@ -49,15 +49,15 @@ class _File(Record):
 
 def read_frame_meta(take: Take) -> dict[int, FrameMeta]:
     """By frame number, for those of the take's frames that have a file."""
+    numbered = {frame_number(path.name): path for path in meta_files(take)}
+    return {frame.number: _read(numbered[frame.number]) for frame in take.frames if frame.number in numbered}
+
+
+def meta_files(take: Take) -> list[Path]:
     if take.meta_folder is None:
-        return {}
-    names = (name for key, name in sorted(scan(take.meta_folder).files.items()) if key.endswith(".json"))
-    numbered = {frame_number(name): name for name in names}
-    return {
-        frame.number: _read(take.meta_folder / numbered[frame.number])
-        for frame in take.frames
-        if frame.number in numbered
-    }
+        return []
+    files = sorted(scan(take.meta_folder).files.items())
+    return [take.meta_folder / name for key, name in files if key.endswith(".json")]
 
 
 def _read(path: Path) -> FrameMeta:

@@ -54,6 +54,8 @@ def find_references(root: Path) -> References:
         if folder.name.lower().endswith(_SPRITES_ONLY):
             continue
         listing = scan(folder)
+        if listing.folder("embeddings") and listing.folder("sprites"):  # a bank that --bank put here
+            continue
         if folder.name.lower() in SPECIAL_SCREENS:
             if screens := _screens(listing):
                 special[folder.name.lower()] = screens

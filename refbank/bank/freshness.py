@@ -9,14 +9,15 @@ from refbank.bank.reader import Bank
 from refbank.bank.records import TakeRecord
 from refbank.bank.store import key_of
 from refbank.errors import BankError, RefbankError
-from refbank.profile import load_profile
+from refbank.framemeta import meta_files
+from refbank.pictures import read_bytes
+from refbank.profile import find_profile, load_profile
 from refbank.progress import Reporter
-from refbank.references import NoScenes, Take, find_references
+from refbank.references import NoScenes, References, Take, find_references
 
 
 def _files(take: Take) -> list[Path]:
-    metas = sorted(take.meta_folder.glob("*.json")) if take.meta_folder else []
-    return [*(frame.path for frame in take.frames), *metas]
+    return [*(frame.path for frame in take.frames), *meta_files(take)]
 
 
 def fingerprint(take: Take, before: TakeRecord | None) -> tuple[str, str]:
@@ -38,43 +39,63 @@ def fingerprint(take: Take, before: TakeRecord | None) -> tuple[str, str]:
     return stamp, digest.hexdigest()[:20]
 
 
-def changed_scenes(bank: Bank, in_use: Collection[str]) -> list[str]:
-    """Scenes that were added or removed, and those in use whose pictures changed.
+def special_digest(references: References) -> str:
+    """Of the title and the other special screens; empty if there are none."""
+    screens = [
+        (kind, key_of(read_bytes(frame.path)))
+        for kind, frames in references.special.items()
+        for frame in frames
+    ]
+    return key_of(screens) if screens else ""
 
-    A bank holds all that it needs, so references that are not on this machine count as unchanged.
-    """
-    if not bank.references.is_dir():
-        return []
+
+def require_fresh(bank: Bank, in_use: Collection[str], reporter: Reporter) -> None:
+    """A verdict against outdated references or allowances could be a false pass, so it is refused."""
+    if profile_changed(bank):
+        raise BankError(
+            f"The profile {bank.profile_source} changed since the bank was built. Run `refbank build`."
+        )
+    if not (references := _references_here(bank)):
+        # A bank holds all that it needs, and may travel alone.
+        reporter.say(f"No references in {bank.references}: the bank is taken to be up to date.")
+        return
+    if special_digest(references) != bank.index.special_screens:
+        raise BankError(
+            f"The special screens in {bank.references} changed since the bank was built. Run `refbank build`."
+        )
+    changed = _changed_scenes(bank, references.takes, in_use)
+    if stale := [scene for scene in changed if scene in in_use]:
+        raise BankError(
+            f"The references of {', '.join(stale[:5])} in {bank.references} changed since the bank was "
+            "built. Run `refbank build`."
+        )
+    if changed:
+        reporter.say(
+            f"Added or removed since the bank was built: {', '.join(changed[:5])}. Run `refbank build`."
+        )
+
+
+def profile_changed(bank: Bank) -> bool:
     try:
-        present = {(take.scene, take.variant): take for take in find_references(bank.references).takes}
+        find_profile(bank.profile_source)
+    except RefbankError:  # not on this machine
+        return False
+    return load_profile(bank.profile_source).model_dump() != bank.profile.model_dump()
+
+
+def _references_here(bank: Bank) -> References | None:
+    try:
+        return find_references(bank.references) if bank.references.is_dir() else None
     except NoScenes:
-        return []
+        return None
+
+
+def _changed_scenes(bank: Bank, takes: tuple[Take, ...], in_use: Collection[str]) -> list[str]:
+    """Scenes that were added or removed, and those in use whose pictures changed."""
+    present = {(take.scene, take.variant): take for take in takes}
     built = {(take.scene, take.variant): take for take in bank.takes}
     changed = {scene for scene, _ in present.keys() ^ built.keys()}
     for name in present.keys() & built.keys():
         if name[0] in in_use and fingerprint(present[name], built[name])[1] != built[name].digest:
             changed.add(name[0])
     return sorted(changed)
-
-
-def require_fresh(bank: Bank, in_use: Collection[str], reporter: Reporter) -> None:
-    """A verdict against outdated references could be a false pass, so it is refused."""
-    changed = changed_scenes(bank, in_use)
-    if stale := [scene for scene in changed if scene in in_use]:
-        raise BankError(
-            f"The references of {', '.join(stale[:5])} in {bank.references} changed since the bank was built. "
-            "Run `refbank build`."
-        )
-    if changed:
-        reporter.say(
-            f"Added or removed since the bank was built: {', '.join(changed[:5])}. Run `refbank build`."
-        )
-    if profile_changed(bank):
-        reporter.say("The profile changed since the bank was built. Run `refbank build` to apply it.")
-
-
-def profile_changed(bank: Bank) -> bool:
-    try:
-        return load_profile(bank.profile_source).model_dump() != bank.profile.model_dump()
-    except RefbankError:  # not on this machine
-        return False

@@ -108,6 +108,7 @@ class BankIndex(_Record):
     takes: tuple[TakeRecord, ...]
     stages: tuple[str, ...]
     screens: tuple[ScreenRecord, ...]
+    special_screens: str = ""  # a hash of the references' own, such as those in title/
     poses_file: str
     hnsw: HnswRecord
     documents: dict[str, str] = {}  # such as semantic-labels.json, each with the file that holds it

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from refbank.bank.records import FORMAT, FORMAT_VERSION, BankIndex
 from refbank.errors import BankError
 from refbank.textfiles import PARTIAL_SUFFIX, write_whole
@@ -18,6 +20,7 @@ from refbank.textfiles import PARTIAL_SUFFIX, write_whole
 INDEX = "index.json"
 LOCK = ".lock"
 _STORED_NAME = re.compile(r"[a-z]+/(?:([0-9a-f]{20})-)?([0-9a-f]{20})\.[a-z]+")
+_PARTIAL_NAME = re.compile(rf"\..+\.\d+-\d+{re.escape(PARTIAL_SUFFIX)}")
 _KINDS = (
     "documents",
     "embeddings",
@@ -74,7 +77,12 @@ def read_index(folder: Path) -> BankIndex:
         )
     if document.get("checksum") != _checksum(document):
         raise damaged(path, "does not match its checksum")
-    return BankIndex.model_validate(document)
+    try:
+        return BankIndex.model_validate(document)
+    except ValidationError:
+        raise BankError(
+            f"{path} was written by another version of refbank. Run `refbank build` to make the bank anew."
+        ) from None
 
 
 def verify_files(folder: Path, index: BankIndex) -> None:
@@ -87,6 +95,16 @@ def verify_files(folder: Path, index: BankIndex) -> None:
             raise damaged(folder / name, "does not match its checksum")
 
 
+def _stored_names(folder: Path) -> Iterator[str]:
+    """Only files that a Store wrote: the folder may hold others."""
+    for kind in _KINDS:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            for entry in list(os.scandir(folder / kind)):
+                name = f"{kind}/{entry.name}"
+                if _STORED_NAME.fullmatch(name) or _PARTIAL_NAME.fullmatch(entry.name):
+                    yield name
+
+
 class Store:
     """A bank's folder, for the one writer that holds its lock."""
 
@@ -95,7 +113,7 @@ class Store:
         self._sha256: dict[str, str] = {}
         self._by_key = {
             (name.split("/")[0], parts[1]): name
-            for name in self._stored_names()
+            for name in _stored_names(folder)
             if (parts := _STORED_NAME.fullmatch(name)) and parts[1]
         }
         self.previous: BankIndex | None = None
@@ -127,32 +145,24 @@ class Store:
         files = {name: self._sha256[name] for name in index.named_files()}
         document = index.model_copy(update={"files": files}).model_dump(mode="json")
         document["checksum"] = _checksum(document)
-        write_whole(self.folder / INDEX, json.dumps(document, indent=1).encode())
-        for (
-            title,
-            name,
-        ) in index.documents.items():  # copies for people and scripts; refbank reads the originals
+        # Copies for people and scripts; refbank reads the originals. The index comes last, so that a build
+        # that fails has not switched.
+        for title, name in index.documents.items():
             write_whole(self.folder / title, self.read(name), durable=False)
+        write_whole(self.folder / INDEX, json.dumps(document, indent=1).encode())
         return BankIndex.model_validate(document)
 
     def sweep(self, keep_work: bool = False) -> None:
         """Delete what neither this bank nor the previous one needs: an analysis may still be reading that."""
         needed = {*self._sha256, *(self.previous.files if self.previous else ())}
-        for name in self._stored_names():
+        for name in _stored_names(self.folder):
             if name.endswith(PARTIAL_SUFFIX) or not (
                 name in needed or (keep_work and name.startswith("work/"))
             ):
                 (self.folder / name).unlink(missing_ok=True)
         for leftover in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
-            leftover.unlink(missing_ok=True)
-
-    def _stored_names(self) -> Iterator[str]:
-        for kind in _KINDS:
-            with suppress(FileNotFoundError, NotADirectoryError):
-                for entry in list(os.scandir(self.folder / kind)):
-                    name = f"{kind}/{entry.name}"
-                    if _STORED_NAME.fullmatch(name) or name.endswith(PARTIAL_SUFFIX):
-                        yield name
+            if _PARTIAL_NAME.fullmatch(leftover.name):
+                leftover.unlink(missing_ok=True)
 
     def _is_whole(self, name: str) -> bool:
         if name not in self._sha256:
@@ -188,11 +198,13 @@ def writing(folder: Path, say: Callable[[str], None]) -> Iterator[Store]:
 
 def _claim(folder: Path) -> None:
     """Refuse a folder whose index.json is someone else's."""
-    if (folder / INDEX).exists() and not any((folder / kind).is_dir() for kind in ("hnsw", "sprites")):
-        try:
-            read_index(folder)
-        except BankError:
-            raise BankError(
-                f"{folder / INDEX} is not refbank's and will not be overwritten. Choose another --bank."
-            ) from None
+    if (folder / INDEX).exists() and not _is_ours(folder):
+        raise BankError(
+            f"{folder / INDEX} is not refbank's and will not be overwritten. Choose another --bank."
+        )
     folder.mkdir(parents=True, exist_ok=True)
+
+
+def _is_ours(folder: Path) -> bool:
+    """Of any version. An index too damaged to tell is ours if our other files lie beside it."""
+    return FORMAT.encode() in (folder / INDEX).read_bytes()[:100] or any(_stored_names(folder))

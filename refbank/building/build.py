@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from refbank.bank.freshness import fingerprint
+from refbank.bank.freshness import fingerprint, special_digest
 from refbank.bank.layers import packed_array
 from refbank.bank.neighbours import Neighbours
 from refbank.bank.reader import BANK_NAME, Bank
@@ -72,6 +72,7 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
             "profile_source": _relative(Path(source), folder) if Path(source).is_file() else source,
             "scene_list": _relative(scene_list, folder) if scene_list else None,
             "listed_scenes": listed,
+            "special_screens": special_digest(references),
             "embedder": record_of(embedder),
         }
         inputs = _inputs_key(references, prints, repr(settings), documents_inputs(request.references))
@@ -121,8 +122,7 @@ def _inputs_key(references: References, prints: list[tuple[str, str]], settings:
     takes = [
         (take.scene, take.variant, digest) for take, (_, digest) in zip(references.takes, prints, strict=True)
     ]
-    special = [key_of(frame.path.read_bytes()) for frames in references.special.values() for frame in frames]
-    return key_of(RECIPE, takes, special, settings, documents)
+    return key_of(RECIPE, takes, settings, documents)
 
 
 def _still_current(store: Store, inputs: str, prints: list[tuple[str, str]]) -> BankIndex | None:
