@@ -7,7 +7,7 @@ from threading import Lock
 
 
 class _Hush:
-    """Points C's `stderr` at nothing while any thread decodes. Python writes to the descriptor, unaffected."""
+    """Points C's `stderr` at nothing while any thread decodes. Python's own is unaffected."""
 
     def __init__(self) -> None:
         self._lock, self._decoding = Lock(), 0

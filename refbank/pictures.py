@@ -1,6 +1,7 @@
 """Picture files to pixels and back. The same pixels give the same Picture, whatever the file's format."""
 
 import io
+import logging
 import stat
 import struct
 import warnings
@@ -13,6 +14,7 @@ import numpy as np
 
 from refbank import limits
 from refbank.errors import UnreadablePicture
+from refbank.hush import hushed
 from refbank.pixels import Picture, channels, from_channels
 from refbank.textfiles import printable
 
@@ -34,6 +36,7 @@ _ANIMATED = "the file holds several frames. Save each as its own PNG"
 np.empty(24 << 20, np.uint8)
 # Pillow warns of what our own errors say better. `catch_warnings` is not safe across threads.
 warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
+logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
 class _Refused(Exception):
@@ -55,7 +58,8 @@ def read_bytes(path: Path) -> bytes:
 def decode(data: bytes, path: Path) -> Picture:
     """`path` only names the file in errors."""
     try:
-        return _decode_png(data) if data.startswith(_PNG) else _decode_other(data)
+        with hushed:
+            return _decode_png(data) if data.startswith(_PNG) else _decode_other(data)
     except _Refused as refusal:
         raise _unreadable(path, str(refusal)) from refusal
 
@@ -95,7 +99,7 @@ def _decode_png(data: bytes) -> Picture:
 
 
 def _bare_png(data: bytes) -> bytes:
-    """Only the chunks that make the pixels, checked: libpng prints to stderr whatever it dislikes."""
+    """Only the chunks that make the pixels, checked: libpng would apply some others, or stop at them."""
     chunks = _png_chunks(data)
     if len(chunks[b"IHDR"]) != 1 or len(header := chunks[b"IHDR"][0]) != 25 or not chunks[b"IDAT"]:
         raise _Refused(_DAMAGED)

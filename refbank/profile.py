@@ -4,9 +4,9 @@ import re
 import tomllib
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from refbank.errors import RefbankError
 from refbank.pixels import Box, Palette
@@ -39,7 +39,7 @@ FixedTo = Annotated[Literal["stage", "screen"], BeforeValidator(_word)]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
 
 
 class Backdrop(_Table):
@@ -75,6 +75,12 @@ class Variant(Region):
     colours: tuple[Colour, ...] = Field(min_length=1)
     min_share: Share = 0
     max_share: Share = 1
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.min_share > self.max_share:
+            raise ValueError("min_share is above max_share")
+        return self
 
 
 class Subject(_Table):
@@ -131,7 +137,7 @@ def load_profile(name_or_file: str) -> Profile:
     path = find_profile(name_or_file)
     try:
         table = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise RefbankError(f"{path} is not valid TOML: {error}") from error
     return validated(Profile, table, path, defaults={"name": path.stem})
 

@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +15,16 @@ if TYPE_CHECKING:
 
 _Model = TypeVar("_Model", bound="BaseModel")
 PARTIAL_SUFFIX = ".partial"
+# pydantic speaks of Python's types.
+_PLAINER = {
+    "extra_forbidden": "there is no such key here. Check its spelling and its place",
+    "tuple_type": "write a list, in [brackets]",
+    "model_type": "write a table of keys and values",
+}
+
+
+class _KeyTwice(Exception):
+    """Two spellings of one key, with different values."""
 
 
 def printable(text: str) -> str:
@@ -45,8 +55,17 @@ def read_json(path: Path) -> Any:
 def folded_keys(value: Any) -> Any:
     """The same data with every key in lower case and without stray spaces."""
     if isinstance(value, dict):
-        return {str(key).strip().lower(): folded_keys(item) for key, item in value.items()}
+        return _unambiguous((str(key).strip().lower(), folded_keys(item)) for key, item in value.items())
     return [folded_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def _unambiguous(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, item in pairs:
+        if key in table and table[key] != item:
+            raise _KeyTwice(key)
+        table[key] = item
+    return table
 
 
 def validated(
@@ -60,11 +79,14 @@ def validated(
         return model.model_validate({**(defaults or {}), **data} if isinstance(data, dict) else data)
     except RecursionError as error:
         raise RefbankError(f"{path} is nested too deeply.") from error
+    except _KeyTwice as error:
+        raise RefbankError(f"{path}: {error}: the key is there twice, with different values.") from error
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(str(part) for part in first["loc"]) or "the top level"
-        newer = key == "format_version" and first["type"] == "less_than_equal"
-        problem = "written by a newer refbank; upgrade refbank" if newer else first["msg"]
+        problem = _PLAINER.get(first["type"], first["msg"].removeprefix("Value error, "))
+        if key == "format_version" and first["type"] == "less_than_equal":
+            problem = "written by a newer refbank; upgrade refbank"
         raise RefbankError(f"{path}: {key}: {problem}.") from error
 
 

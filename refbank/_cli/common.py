@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import Any, TypeVar
 
 import click
@@ -17,6 +18,7 @@ from refbank.textfiles import printable
 _Item = TypeVar("_Item")
 CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 MAX_DEFAULT_JOBS = 4  # each job holds a run's pictures, and memory is the scarcer thing
+LOG_SECONDS = 10  # between lines of progress, where stderr is no terminal
 
 bank_option = click.option(
     "--bank",
@@ -38,10 +40,19 @@ class Terminal(Reporter):
         click.echo(printable(line), err=True)
 
     def track(self, items: Iterable[_Item], total: int, label: str) -> Iterator[_Item]:
+        if not sys.stderr.isatty():
+            return self._logged(items, total, label)
         from tqdm import tqdm
 
-        interval = 0.2 if sys.stderr.isatty() else 10  # a log needs few lines
-        return iter(tqdm(items, label, total, leave=False, mininterval=interval, delay=max(interval, 0.5)))
+        return iter(tqdm(items, label, total, leave=False, mininterval=0.2, delay=0.5))
+
+    def _logged(self, items: Iterable[_Item], total: int, label: str) -> Iterator[_Item]:
+        said = monotonic()
+        for done, item in enumerate(items, 1):
+            yield item
+            if monotonic() - said >= LOG_SECONDS:
+                self.say(f"{label}: {done:,} of {total:,}")
+                said = monotonic()
 
 
 class Command(click.Command):
@@ -66,6 +77,9 @@ def _plain_errors() -> Iterator[None]:
         raise
     except (RefbankError, OSError) as error:
         click.echo(printable(f"Error: {error}"), err=True)
+        sys.exit(2)
+    except MemoryError:  # Python's own exit status, 1, would say that a regression was found
+        click.echo("Error: out of memory. Try again with --jobs 1.", err=True)
         sys.exit(2)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
