@@ -181,7 +181,7 @@ def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> lis
         )
     elif summary.scene and summary.verdict != "validated":
         warnings.append(
-            f"Its verdict now is {summary.dominant_failure_mode}, and runs like it will pass. {summary.reason}"
+            f"It is now {summary.dominant_failure_mode}, and runs like it will pass. {summary.reason}"
         )
     elif summary.scene:
         warnings.append(f"This run is validated as {summary.scene} already, so it needs no approval.")
@@ -191,8 +191,8 @@ def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> lis
         warnings.append("So few frames suit only a scene that is one still picture.")
     elif not place.variant and (step := _interval(excerpt)) > 1:
         warnings.append(
-            f"Its dumps are {step} frames apart, so what lies between them can only be guessed at: a small or "
-            "brief fault can pass, and a correct run can fail. A run with every frame dumped is a safer reference."
+            f"Its dumps are {step} frames apart, so what lies between them can only be guessed at: a small "
+            "or brief fault can pass, and a correct run can fail. Dump every frame for a safer reference."
         )
     warnings += [f"Left out as unreadable: {dump.error}" for dump in excerpt.footage.dumps if dump.error][:5]
     return warnings

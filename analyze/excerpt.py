@@ -31,7 +31,7 @@ class Excerpt:
 def excerpt_of(
     bank: Bank, footage: Footage, judged: Trial | None, first: int | None, last: int | None
 ) -> Excerpt:
-    """`judged` is the run's trial against the scene that it is to join. `first` and `last` overrule the rest."""
+    """`judged` is the run's trial against the scene that it is to join. `first` and `last` overrule it."""
     if judged and judged.recognised and judged.in_scene:
         trial, scene = judged, _as_judged(judged)
     else:

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from commands import analyze, build, contents, finish, killed_at, redraw, refbank, start
 
-from refbank.demo import SCENES, Variation, write_run
-from refbank.pictures import read_picture
+from refbank.demo import SCENES, Variation, play, write_run
+from refbank.pictures import encode_png, read_picture
 
 
 def approve(world, *args):
@@ -81,6 +81,24 @@ def test_an_approved_scene_catches_bugs_and_its_neighbours_still_pass(world, tmp
     bad = analyze(tmp_path / "bad", world)
     assert (bad.exit_code, bad.summary["first_bad_frame"]) == (1, first_bad)
     assert analyze(healthy_run, world, "--out", tmp_path / "out").exit_code == 0
+
+
+def test_an_approved_variant_lets_no_fault_pass_for_motion_between_its_frames(world, tmp_path, healthy_run):
+    write_run(run := tmp_path / "run", "FISHING-1", Variation(interval=24))
+    assert "needs no approval" in approve(world, run).stderr
+    between = "frames/frame_00132.png"  # a moment that the variant lacks
+    picture = read_picture(healthy_run / between)
+    empty = next(dump.picture for dump in play("FISHING-1", fault="no_actors") if dump.number == 132)
+    feet = np.nonzero(picture != empty)[0].max() - 3
+    picture[feet:] = empty[feet:]
+    (run / between).write_bytes(encode_png(picture))
+    summary = analyze(run, world).summary
+    assert (summary["dominant_failure_mode"], summary["first_bad_frame"]) == ("content_missing", 132)
+
+
+def test_a_sparse_run_as_a_scenes_only_reference_gets_a_warning(world, tmp_path):
+    write_run(tmp_path / "run", "PLAY-2")
+    assert "Its dumps are 12 frames apart" in approve(world, tmp_path / "run", "--dry-run").stderr
 
 
 def test_a_dry_run_says_what_would_be_added_and_changes_nothing(world, tmp_path, changed_run):

@@ -98,6 +98,15 @@ def test_a_scene_made_of_other_scenes_frames_has_none_of_its_own(world):
     assert report["retrieval"] is None
 
 
+def test_a_scene_with_only_sparse_references_is_a_warning(world):
+    for path in sorted((world / "PLAY-1/frames").iterdir())[1::2]:
+        path.unlink()
+    (world / "PLAY-1/metadata.json").unlink()
+    build(world)
+    report = check(world, "--queries", 0)
+    assert (report["exit_status"], remarks(report, "sparse_references")[0]["scenes"]) == (0, ["PLAY-1"])
+
+
 def test_an_unreadable_picture_is_a_problem(world):
     (world / "PLAY-1/frames/frame_00010.png").write_text("version https://git-lfs.github.com/spec/v1\n")
     report = check(world, "--queries", 8)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from analyze.audit.remarks import MOST_NAMED, Remark, some, title_of
-from refbank.bank.freshness import fingerprint, profile_changed
+from refbank.bank.freshness import fingerprint, profile_changed, special_digest
 from refbank.bank.reader import Bank
 from refbank.errors import RefbankError, UnreadablePicture
 from refbank.folders import scan
@@ -51,7 +51,11 @@ def audit_files(bank: Bank, jobs: int, reporter: Reporter) -> tuple[list[Remark]
     if profile_changed(bank):
         message = "The profile changed since the bank was built. Run `refbank build`."
         remarks.append(Remark("problem", "stale_bank", (), message))
-    remarks += _unreadable(itertools.chain(*references.special.values()), ())
+    if unreadable := _unreadable(itertools.chain(*references.special.values()), ()):
+        remarks += unreadable
+    elif special_digest(references) != bank.index.special_screens:
+        message = "The special screens changed since the bank was built. Run `refbank build`."
+        remarks.append(Remark("problem", "stale_bank", (), message))
     return [*remarks, *_absent(bank, references)], unchanged
 
 

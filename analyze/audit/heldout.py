@@ -99,8 +99,9 @@ def _choose(bank: Bank, twins: Twins, takes: dict[int, Take], most: int, seed: i
     """From each scene in turn, so that a long one weighs no more than a short one."""
     rng, usable = random.Random(seed), np.isin(bank.poses["take"], list(takes))
     pools = [[pose for pose in twins.poses_of(scene) if usable[pose]] for scene in range(len(twins.scenes))]
-    for pool in (*pools, pools):
+    for pool in pools:
         rng.shuffle(pool)
+    rng.shuffle(pools)
     order = (pose for turn in itertools.zip_longest(*pools) for pose in turn if pose is not None)
     return list(itertools.islice(filter(None, (_hold_out(bank, twins, pose) for pose in order)), most))
 
