@@ -70,6 +70,7 @@ def look_at(
         registration = recoloured(registration, [shot for shot in own_size if screens[shot] == "unknown"])
     examiner = examiner_for(registration, telemetry=any(shot.metrics.telemetry_present for shot in own_size))
     usable = registration.framing.fits and len(reference.frames) > 0
+    candidates = [shot for shot in candidates if screens[shot] != "ocean" or not reference.has_stage]
     showing = [shot for shot in candidates if usable and examiner.shows_scene(shot)]
     screens.update(dict.fromkeys(showing, screen_type_of_scene(reference.bank.profile, reference.has_stage)))
     bare = [shot for shot in footage.shots if screens[shot] == "ocean"]
@@ -172,7 +173,7 @@ def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int,
         trial.covered = trial.progress.covered()
         trial.covered[:opening] |= not early and first > 0
         trial.covered[closing:] |= not late and last < len(readable)
-    _doubt_jumps(moving, trial.progress)
+    _doubt_jumps(moving, trial.progress, reference)
 
 
 def _walk(trial: Trial, matcher: Matcher, readings: list[Reading]) -> Progress:
@@ -221,8 +222,10 @@ def _judge_strangers(trial: Trial, matcher: Matcher, readable: list[Reading], fi
                 matcher.confirm(reading, slot)
 
 
-def _doubt_jumps(readings: list[Reading], progress: Progress) -> None:
-    backward = (np.diff(progress.slots) < -max(progress.step, 2)) & ~progress.is_onward
+def _doubt_jumps(readings: list[Reading], progress: Progress, reference: Reference) -> None:
+    # Where sprites flicker between sparse references, the nearest picture can be one from a while ago.
+    unsure = limit.MAX_SKIP * progress.length if reference.record.sparse and reference.flickers else 2
+    backward = (np.diff(progress.slots) < -max(progress.step, unsure)) & ~progress.is_onward
     for n in np.flatnonzero(backward).tolist():
         before, after = readings[n : n + 2]
         if before.state == after.state == "match" and not is_loop_gap(before, after, progress):

@@ -16,6 +16,7 @@ from refbank.building.survey import Survey
 from refbank.pixels import (
     Mask,
     Offset,
+    Palette,
     Picture,
     blobs,
     closed,
@@ -26,7 +27,7 @@ from refbank.pixels import (
     opened,
     shifted,
 )
-from refbank.profile import Profile
+from refbank.profile import Profile, Prop
 from refbank.scenery import prop_region, solid, watery
 
 
@@ -47,28 +48,30 @@ def bare_plate(survey: Survey) -> Plate:
 def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profile: Profile) -> Plate:
     own = take.survey
     at = (take.offset[0] + int(stage.offset[0]), take.offset[1] + int(stage.offset[1]))
-    outline = shifted(stage.mask, take.offset) & own.known
-    ambient, colours = _ambient(take, stage, profile, at)
-    stage_plate = shifted(stage.plate, take.offset)
+    outline, stage_plate = shifted(stage.mask, take.offset) & own.known, shifted(stage.plate, take.offset)
+    ambient, colours = shifted(stage.ambient, take.offset), stage.ambient_colours
+    props = [prop for prop in profile.props if prop.on == "stage" and not prop.in_front]
+    if (moving := [prop for prop in props if prop.moving_colours]) and not _has_waves(own, ambient):
+        ambient = grown(own.changing, 2) & prop_region(outline.shape, moving, at)
+        colours = np.array(sorted({colour for prop in moving for colour in prop.moving_colours}), np.uint32)
+        on_waves = np.zeros(outline.shape, bool)
+    else:  # the same waves mean the same tide
+        props = [prop for prop in props if prop not in moving]
+        on_waves = ambient & ~Palette(colours.tolist()).holds(own.plate)
+
     on_stage = shifted(grown(stage.mask, 1) & stage.agreed, take.offset)
     on_rim = shifted(grown(stage.mask, 4) & stage.agreed, take.offset) & ~differs(own.plate, stage_plate)
     backdrop, votes = _backdrop_behind(take, stage, pool, ambient)
-    behind = np.where(on_stage, stage_plate, backdrop)
-    foreign = differs(own.plate, behind) & own.known & ~ambient & ~on_rim
+    behind = np.where(on_stage | on_waves, stage_plate, backdrop)
+    foreign = differs(own.plate, behind) & own.known & (~ambient | on_waves) & ~on_rim
     if own.on_backdrop:  # backdrop that ended up in the foreground would fail every run on another one
-        foreign &= own.changing | ~watery(own.plate, profile)
-        foreign &= own.changing | on_stage | closed(own.solid, 4)
-    reach = np.ones([2 * side + 1 for side in limit.ACTOR_REACH[::-1]], np.uint8)
-    far_from_actors = cv2.dilate((own.changing & ~ambient).view(np.uint8), reach) == 0
-    for prop in (prop for prop in profile.props if prop.on == "stage" and not prop.in_front):
-        zone = prop_region(outline.shape, [prop], at)
-        if own.on_backdrop:  # where this take has sea and the others a raft, the sea is no actor
-            foreign &= ~(zone & on_stage & opened(watery(own.plate, profile), 1))
-        apart = differs(own.plate, behind) & zone & ~ambient & (on_stage | own.solid)
-        if count(apart & far_from_actors) > limit.OTHER_PROP_AREA or count(
-            apart
-        ) > limit.OTHER_PROP_SHARE * count(zone):
-            foreign, on_stage = foreign & ~zone, on_stage & ~zone  # this take has another raft or tide
+        sea = watery(own.plate, profile)
+        foreign &= own.changing | (~sea & (on_stage | closed(own.solid, 4)))
+        foreign &= ~(opened(sea, 1) & (on_waves | (on_stage & prop_region(outline.shape, props, at))))
+    apart = differs(own.plate, behind) & ~ambient & (on_stage | own.solid)
+    other = _other_props(apart, own.changing & ~ambient, props, at)
+    foreign, on_stage = foreign & ~other, on_stage & ~other
+
     drifting = prop_region(outline.shape, [prop for prop in profile.props if prop.on == "screen"], at)
     picture = np.where(_actors(foreign, own, outline & on_stage, drifting), behind, own.plate)
     unsettled = ~on_stage & ~on_rim & ~ambient & (votes < limit.DONOR_VOTES)
@@ -79,18 +82,21 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     return Plate(picture, own.known, outline, ambient, colours)
 
 
-def _ambient(take: Member, stage: StageLayers, profile: Profile, at: Offset) -> tuple[Mask, Picture]:
-    """The stage's own, unless this take shows other waves or is too alone to tell: then the profile's."""
-    learned, changing = shifted(stage.ambient, take.offset), take.survey.changing
-    moving = [prop for prop in profile.props if prop.moving_colours]
-    if (
-        not moving
-        or count(learned & changing) > 0.2 * count(learned)
-        or (learned.any() and not changing.any())
-    ):
-        return learned, stage.ambient_colours
-    colours = sorted({colour for prop in moving for colour in prop.moving_colours})
-    return grown(changing, 2) & prop_region(changing.shape, moving, at), np.array(colours, np.uint32)
+def _has_waves(own: Survey, learned: Mask) -> bool:
+    """False where the take shows other waves than the stage's, or is too alone for any to be learned."""
+    return count(learned & own.changing) > 0.2 * count(learned) or (learned.any() and not own.changing.any())
+
+
+def _other_props(apart: Mask, moving: Mask, props: list[Prop], at: Offset) -> Mask:
+    """The regions in which this take has another raft or tide than the rest, and not just an actor."""
+    reach = np.ones([2 * side + 1 for side in limit.ACTOR_REACH[::-1]], np.uint8)
+    far_from_actors = cv2.dilate(moving.view(np.uint8), reach) == 0
+    other = np.zeros(apart.shape, bool)
+    for zone in (prop_region(apart.shape, [prop], at) for prop in props):
+        too_much = count(apart & zone) > limit.OTHER_PROP_SHARE * count(zone)
+        if too_much or count(apart & zone & far_from_actors) > limit.OTHER_PROP_AREA:
+            other |= zone
+    return other
 
 
 def _backdrop_behind(
