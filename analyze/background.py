@@ -24,10 +24,11 @@ from refbank.pixels import (
     differs,
     filled,
     grown,
+    is_black,
     opened,
     shifted,
 )
-from refbank.profile import Allowance, Prop
+from refbank.profile import Allowance, Profile, Prop
 from refbank.scenery import boxes_of, has_backdrop, prop_region, solid, watery
 
 
@@ -232,6 +233,7 @@ def _free_backdrop(
         if _tile_share(unlike) <= limit.SAME_BACKDROP_TILES:
             stray |= unlike & registration.placed(layers.known)
     stray &= differs(own, registration.plate)
+    stray |= _bands(own, on_screen & behind, theirs, profile)
     if stray.any():
         background.junk = stray if background.junk is None else background.junk | stray
     return behind
@@ -287,3 +289,12 @@ def _seams(own: Picture, within: Mask, *known: Picture) -> Mask:
         columns &= standing_out(picture).mean(axis=0) < limit.SEAM_SHARE / 2
     seams: Mask = lines & columns
     return seams
+
+
+def _bands(own: Picture, within: Mask, theirs: Picture, profile: Profile) -> Mask:
+    """Whole rows or columns gone black, as when the picture has slid and only seems to be a moved stage."""
+    blank = is_black(own) & ~profile.water.holds(own) & ~profile.sky.holds(own)
+    bands = np.zeros(own.shape, bool)
+    for axis in (0, 1) if blank.any() else ():
+        bands |= blank.all(axis=axis, keepdims=True) & ~is_black(theirs).all(axis=axis, keepdims=True)
+    return bands & within

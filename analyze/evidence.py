@@ -125,7 +125,8 @@ class Comparison:
         dry = ~profile.water.holds(plate) & ~self.registration.stage[area]
         in_plate = dry | grown(opened(dry, 1), limit.SPLASH_REACH)
         bare = watery(np.where(sprite.mask, sprite.pixels, plate), profile)
-        return bare & in_plate & (~stands_out.astype(bool) | (watery(seen, profile) & closed(dry, 1)))
+        showing: Mask = bare & in_plate & ((stands_out == 0) | (watery(seen, profile) & closed(dry, 1)))
+        return showing
 
     def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
         if shot not in self._foregrounds:

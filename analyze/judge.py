@@ -8,6 +8,7 @@ from analyze.captures import Run
 from analyze.doubts import crash_of
 from analyze.dumps import Footage, read_footage
 from analyze.findings import Outcome, conclude
+from analyze.following import try_take
 from analyze.frames import frame_results
 from analyze.leniency import reconsider
 from analyze.model import VERDICT_OF, Analysis, FrameResult, RunPictures, Summary
@@ -15,7 +16,7 @@ from analyze.precedence import is_overruled
 from analyze.reference import reference_of
 from analyze.retrieval import Retriever
 from analyze.rivals import best_trial, confirmed, is_playing, proposed_scenes, rerouted, standing
-from analyze.trial import Trial, try_take
+from analyze.trial import Trial
 from analyze.views import TrialPictures
 from refbank.bank.reader import Bank
 from refbank.embedders.base import Vectors

@@ -44,10 +44,20 @@ class Matcher:
         numbers = np.array([reading.number for reading in readings], np.int64)
         return align(costs, numbers, self.reference.slot_poses, self.reference.slot_length)
 
+    def confirm_all(self, readings: list[Reading], slots: list[int]) -> None:
+        for reading, slot in zip(readings, slots, strict=True):
+            self.confirm(reading, slot)
+        if len(self._leads.shifts) > 1:  # a walker fits several shifts, so the first ones found were guesses
+            self._defects = {key: d for key, d in self._defects.items() if d.mode != "displaced"}
+            for reading, slot in zip(readings, slots, strict=True):
+                if reading.defect and reading.defect.mode == "displaced":
+                    self.confirm(reading, slot)
+
     def confirm(self, reading: Reading, slot: int) -> None:
         shot, costs = reading.shot, self.costs(reading.shot)
         pose, exact = int(self.reference.slot_poses[slot]), self._exact[shot]
         reading.slot, reading.pose, reading.area, reading.state = slot, pose, self.area(shot), "match"
+        reading.defect, reading.doubt, reading.exact, reading.wrong = None, None, False, 0
         reading.nearest = int(costs.argmin()) if exact is None else exact
         found = None if pose == exact else self.examiner.evidence(shot, pose)
         if found is None or not found.total:

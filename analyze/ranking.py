@@ -75,11 +75,11 @@ class ProbeRanking:
         stands_out = foreground.ravel().take(self._places) & self._seen
         shared = self._tally(stands_out)
         either = self.sizes + count(stands_out & self._first_at_place) - shared
-        return (shared / np.maximum(either, 1)).astype(np.float32)
+        return np.asarray(shared / np.maximum(either, 1), np.float32)
 
     @cached_property
     def _first_at_place(self) -> Mask:
-        return np.diff(self._places, prepend=-1).astype(bool)
+        return np.asarray(np.diff(self._places, prepend=-1), bool)
 
     def _tally(self, probes: Mask) -> Scores:
         packed = np.zeros(self._bits.shape[1] * 8, np.uint8)

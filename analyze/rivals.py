@@ -8,9 +8,10 @@ from analyze.detectors.case import Defect
 from analyze.dumps import Footage
 from analyze.findings import Outcome, finding_of
 from analyze.flicker import excuse_flicker
+from analyze.following import try_take
 from analyze.reference import reference_of
 from analyze.retrieval import Retriever, scene_votes, scouts
-from analyze.trial import Trial, try_take
+from analyze.trial import Trial
 from refbank.bank.reader import Bank
 from refbank.names import family_of
 from refbank.profile import Allowance

@@ -53,7 +53,9 @@ def test_a_finding_has_the_very_box_and_pixel_count(demo_bank):
     wrong = good[finding.first_frame] != bad[finding.first_frame]
     assert (finding.box, finding.pixels) == (bounds(wrong), count(wrong))
     assert finding.last_frame == max(bad)
-    assert finding.sentence.startswith(f"From frame {finding.first_frame}, {count(wrong)} pixels of the actor")
+    assert finding.sentence.startswith(
+        f"From frame {finding.first_frame}, {count(wrong)} pixels of the actor"
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,11 @@ def test_speed_is_reported_where_the_reference_has_durations(demo_bank, speed):
 
 def test_a_run_without_a_scene_name_is_judged_against_its_best_match(demo_bank):
     summary = judge(demo_bank, dumps_of("VISITOR-1", ELSEWHERE), None)
-    assert (summary.verdict, summary.scene, summary.best_global_match_scene) == ("validated", None, "VISITOR-1")
+    assert (summary.verdict, summary.scene, summary.best_global_match_scene) == (
+        "validated",
+        None,
+        "VISITOR-1",
+    )
     assert any("No expected scene" in note for note in summary.notes)
 
 
@@ -137,7 +143,10 @@ def test_two_dumps_are_too_few(demo_bank):
 def test_a_run_that_skips_the_middle_is_inconclusive(demo_bank):
     pictures = list(dumps_of("PLAY-2", Variation(lead_in=0)).values())
     ends = pictures[: len(pictures) // 5] + pictures[-len(pictures) // 5 :]
-    assert judge(demo_bank, {12 * n: picture for n, picture in enumerate(ends)}, "PLAY-2").verdict == "inconclusive"
+    assert (
+        judge(demo_bank, {12 * n: picture for n, picture in enumerate(ends)}, "PLAY-2").verdict
+        == "inconclusive"
+    )
 
 
 def test_a_scene_played_backwards_is_not_validated(demo_bank):

@@ -89,7 +89,9 @@ def test_a_correct_run_is_validated(bank, scene, capture):
 
 
 @every_game
-@pytest.mark.parametrize("change", [swapped, lambda p: toned(p, lambda v: 0.85 * v)], ids=["swapped", "darker"])
+@pytest.mark.parametrize(
+    "change", [swapped, lambda p: toned(p, lambda v: 0.85 * v)], ids=["swapped", "darker"]
+)
 def test_a_change_of_all_colours_is_wrong_colours(bank, scene, change):
     assert judge(bank, changed(RUNS[scene], change), scene).dominant_failure_mode == "wrong_colours"
 

@@ -15,7 +15,7 @@ def detect(case: Case) -> Defect | None:
     examiner, leads = case.examiner, case.leads
     if not isinstance(examiner, Sprites) or case.evidence.total < limit.SPRITE_AREA:
         return None
-    for shift in leads.shifts:
+    for shift in reversed(leads.shifts):
         if defect := _under_shift(case, examiner, shift, leads.shifts[shift]):
             return defect
     if defect := _one_part(case, examiner):

@@ -84,7 +84,9 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
 
 def _has_waves(own: Survey, learned: Mask) -> bool:
     """False where the take shows other waves than the stage's, or is too alone for any to be learned."""
-    return count(learned & own.changing) > 0.2 * count(learned) or (learned.any() and not own.changing.any())
+    return count(learned & own.changing) > 0.2 * count(learned) or bool(
+        learned.any() and not own.changing.any()
+    )
 
 
 def _other_props(apart: Mask, moving: Mask, props: list[Prop], at: Offset) -> Mask:

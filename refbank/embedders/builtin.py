@@ -77,7 +77,8 @@ def _hashed(cells: Vectors, x: int, y: int, size: int) -> Vectors:
 def _slots(size: int) -> NDArray[np.uint16]:
     """For each cell and channel, a place in the vector and a sign."""
     noise = hashlib.shake_128(b"%d" % size).digest(GRID_PERIOD**2 * 8)  # the same in every NumPy release
-    return (np.frombuffer(noise, "<u2") % (2 * size)).astype(np.uint16).reshape(GRID_PERIOD, GRID_PERIOD, 4)
+    slots = np.asarray(np.frombuffer(noise, "<u2") % (2 * size), np.uint16)
+    return slots.reshape(GRID_PERIOD, GRID_PERIOD, 4)
 
 
 def _unit(vector: Vectors) -> Vectors:
