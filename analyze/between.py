@@ -3,8 +3,9 @@
 It is judged against how much the frames around it differ from each other.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
+import operator
+from collections import Counter
+from functools import cached_property, lru_cache, reduce
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from analyze import thresholds as limit
 from analyze.evidence import Evidence
 from analyze.model import Wrong
 from analyze.registration import Registration
+from analyze.texture import Pieces, familiarity, gathered, patterns
 from refbank.pixels import Box, Bytes, Mask, Palette, Picture, blobs, channels, count, differs, grown
 
 
@@ -21,18 +23,59 @@ def _poses_around(registration: Registration, frame: int, reach: int) -> list[in
     return [near.pose for near in registration.reference.frames[max(frame - reach, 0) : frame + reach + 1]]
 
 
-@dataclass(frozen=True, eq=False)
 class _Motion:
-    """A place where something moves, with the sizes and colours that it has in the frames around."""
+    """A place where something moves, as the frames around show it."""
 
-    area: Box
-    smallest: int
-    largest: int
-    colours: Palette
+    def __init__(self, area: Box, pictures: list[Picture], background: Picture, palette: Palette) -> None:
+        self.area, self._behind, self._palette = area, background[area.slices].copy(), palette
+        parts = [picture[area.slices].copy() for picture in pictures]
+        self._frames = [(part, differs(part, self._behind)) for part in parts]
+
+    def allows(self, view: Picture) -> bool:
+        here = np.ascontiguousarray(view[self.area.slices])
+        shown = differs(here, self._behind)
+        return self._has_size(shown) and self._has_colours(here[shown]) and self._has_shapes(here, shown)
+
+    def _has_size(self, shown: Mask) -> bool:
+        sizes, (low, high) = [count(mask) for _, mask in self._frames], limit.BETWEEN_SIZES
+        return (
+            low * min(sizes) - limit.SPRITE_AREA <= count(shown) <= high * max(sizes) + 4 * limit.SPRITE_AREA
+        )
+
+    def _has_colours(self, pixels: Picture) -> bool:
+        return count(~self._palette.holds(pixels)) < limit.SPRITE_AREA and all(
+            count(~differs(pixels, np.full_like(pixels, colour))) >= limit.COLOUR_KEPT * least
+            for colour, least in self._lasting_colours
+        )
+
+    def _has_shapes(self, here: Picture, shown: Mask) -> bool:
+        if count(shown) < limit.SHAPED_AREA:
+            return True
+        known, usual = self._shapes
+        own = familiarity(patterns(here, shown), known)
+        mirrored = familiarity(patterns(here[:, ::-1], shown[:, ::-1]), known)
+        return own >= max(limit.SHAPES_KEPT * usual, mirrored - limit.MIRROR_LEAD)
+
+    @cached_property
+    def _lasting_colours(self) -> list[tuple[int, int]]:
+        """Those that every frame shows, with the fewest pixels that each has."""
+        counts = [Counter(part[mask].tolist()) for part, mask in self._frames]
+        return [
+            (colour, least)
+            for colour, least in reduce(operator.and_, counts).most_common(16)
+            if least >= limit.LASTING_COLOUR
+        ]
+
+    @cached_property
+    def _shapes(self) -> tuple[Pieces, float]:
+        """The frames' patterns, and how familiar the least familiar frame is from the others."""
+        each = [patterns(part, mask) for part, mask in self._frames]
+        usual = min(familiarity(own, gathered(each[:n] + each[n + 1 :])) for n, own in enumerate(each))
+        return gathered(each), usual
 
 
 class SpriteMotion:
-    """For a fixed camera. Things move and turn between frames, but keep their colours and rough size."""
+    """For a fixed camera. Things move between frames, but keep their colours, shapes and rough size."""
 
     def __init__(self, registration: Registration, background: Picture) -> None:
         self._registration, self._background = registration, background
@@ -48,37 +91,23 @@ class SpriteMotion:
         on_pose[pose.box.slices] = pose.mask
         for motion in self._around(int(reference.slot_frames[slot])):
             area = motion.area.slices
-            if (
-                kinds[area].any()
-                and self._is_plausible(motion, view[area])
-                and not _has_hole(kinds[area], on_pose[area])
-            ):
+            if kinds[area].any() and motion.allows(view) and not _has_hole(kinds[area], on_pose[area]):
                 excused[area] = True
         return found.only(~excused[found.box.slices])
-
-    def _is_plausible(self, motion: _Motion, here: Picture) -> bool:
-        shown = differs(here, self._background[motion.area.slices])
-        low, high = limit.BETWEEN_SIZES
-        sized = (
-            low * motion.smallest - limit.SPRITE_AREA
-            <= count(shown)
-            <= high * motion.largest + 4 * limit.SPRITE_AREA
-        )
-        return sized and count(shown & ~motion.colours.holds(here)) < limit.SPRITE_AREA
 
     def _motions(self, frame: int) -> list[_Motion]:
         pictures = [
             self._picture(pose) for pose in _poses_around(self._registration, frame, limit.MOTION_REACH)
         ]
         moving = np.any([differs(pictures[0], picture) for picture in pictures], axis=0)
-        margin, motions = max(limit.MOTION_MARGIN, moving.shape[1] // 40), []
-        for box, _ in blobs(moving, gap=margin):
-            area = box.grown(margin).clipped(moving.shape)
-            sizes = [
-                count(differs(picture[area.slices], self._background[area.slices])) for picture in pictures
-            ]
-            motions.append(_Motion(area, min(sizes), max(sizes), self._registration.reference.palette))
-        return motions
+        margin, palette = (
+            max(limit.MOTION_MARGIN, moving.shape[1] // 40),
+            self._registration.reference.palette,
+        )
+        return [
+            _Motion(box.grown(margin).clipped(moving.shape), pictures, self._background, palette)
+            for box, _ in blobs(moving, gap=margin)
+        ]
 
 
 def _has_hole(kinds: Bytes, on_pose: Mask) -> bool:

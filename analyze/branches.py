@@ -1,19 +1,15 @@
 """Runs whose script took a random turn that the references lack. They are doubted, never passed."""
 
 import itertools
-from functools import cache
-
-import numpy as np
-from numpy.typing import NDArray
 
 from analyze import thresholds as limit
 from analyze.detectors.changed import UNNAMED
-from analyze.dumps import spread
 from analyze.examiners import Sprites
 from analyze.readings import Reading
 from analyze.retrieval import Retriever, corner_of
+from analyze.texture import Pieces, blocks, familiarity
 from analyze.trial import Trial
-from refbank.pixels import Sprite, is_black, to_15_bits
+from refbank.pixels import Sprite
 
 
 def doubt_branches(trial: Trial, retriever: Retriever) -> None:
@@ -34,7 +30,7 @@ def doubt_branches(trial: Trial, retriever: Retriever) -> None:
 
 def _signs_of_a_branch(trial: Trial, examiner: Sprites, retriever: Retriever) -> dict[Reading, str]:
     rightly_drawn = sum(trial.confirms(reading) for reading in trial.readings) >= limit.MIN_DUMPS
-    texture, signs = cache(lambda: _texture_of(trial)), {}
+    signs = {}
     largest = limit.BETWEEN_SIZES[1] * int(trial.reference.areas.max(initial=0))
     for reading in trial.blamed:
         if not reading.defect or reading.defect.mode == "content_missing":
@@ -43,7 +39,7 @@ def _signs_of_a_branch(trial: Trial, examiner: Sprites, retriever: Retriever) ->
             signs[reading] = f"pictures of {scene}"
         elif rightly_drawn and UNNAMED in reading.defect.phrase:
             sprite = examiner.comparison.foreground_sprite(reading.shot)
-            if sprite.area <= largest and _is_well_drawn(sprite, texture()):
+            if sprite.area <= largest and _is_well_drawn(sprite, trial.reference.texture):
                 signs[reading] = "well-drawn poses that are not in the reference"
     return signs
 
@@ -65,20 +61,6 @@ def _scene_with_picture(
     return None
 
 
-def _texture_of(trial: Trial) -> NDArray[np.uint64]:
-    poses = spread(range(len(trial.reference.areas)), 40)
-    return np.unique(np.concatenate([_blocks(trial.reference.sprite(pose)) for pose in poses]))
-
-
-def _is_well_drawn(sprite: Sprite, texture: NDArray[np.uint64]) -> bool:
-    """Another pose of the same art is made of the same 2 x 2 blocks. Scrambled or foreign pixels are not."""
-    blocks = _blocks(sprite)
-    solid_enough = len(blocks) >= 0.4 * sprite.area > 0
-    return solid_enough and float(np.isin(blocks, texture).mean()) >= limit.FAMILIAR_TEXTURE
-
-
-def _blocks(sprite: Sprite) -> NDArray[np.uint64]:
-    codes, mask = to_15_bits(sprite.pixels * ~is_black(sprite.pixels)), sprite.mask
-    whole = mask[:-1, :-1] & mask[1:, :-1] & mask[:-1, 1:] & mask[1:, 1:]
-    corners = np.stack([codes[:-1, :-1], codes[1:, :-1], codes[:-1, 1:], codes[1:, 1:]], axis=2)
-    return corners[whole].view(np.uint64).ravel()
+def _is_well_drawn(sprite: Sprite, texture: Pieces) -> bool:
+    own = blocks(sprite)
+    return len(own) >= 0.4 * sprite.area > 0 and familiarity(own, texture) >= limit.FAMILIAR_TEXTURE

@@ -91,7 +91,8 @@ def _mark_no_sprites(trial: Trial) -> None:
     only_scenery = (
         len(areas) <= limit.SCENERY_PICTURES < len(trial.reference.areas) / 4 and len(blamed) > len(scene) / 2
     )
-    if empty or (only_scenery and all(r.defect and r.defect.mode == "content_missing" for r in blamed)):
+    lacking = {r.area for r in blamed if r.defect and r.defect.mode == "content_missing"}
+    if empty or (only_scenery and lacking == {reading.area for reading in blamed}):
         name = trial.reference.bank.profile.stage.name if trial.reference.has_stage else "scenery"
         for reading in blamed:
             if reading.defect:

@@ -21,7 +21,7 @@ def excuse_flicker(trial: Trial) -> None:
     for streak in _streaks(trial):
         if len(streak) <= limit.FLICKER_DUMPS and not _stays_put(streak):
             small = all(reading.wrong <= limit.FLICKER_SIZE * change for reading in streak)
-            if small and (trial.reference.flickers or len(streak) == 1):
+            if small and (len(streak) == 1 or (trial.reference.flickers and not _stays_away(streak))):
                 _excuse(streak)
             elif blamed <= limit.FLICKER_DUMPS:
                 for reading in streak:
@@ -38,6 +38,11 @@ def _streaks(trial: Trial) -> list[list[Reading]]:
 def _stays_put(streak: list[Reading]) -> bool:
     boxes = [reading.defect.box if reading.defect else None for reading in streak]
     return any(len(list(same)) >= limit.PERSISTENT_DUMPS for _, same in itertools.groupby(boxes))
+
+
+def _stays_away(streak: list[Reading]) -> bool:
+    missing = [r for r in streak if r.defect and r.defect.mode == "content_missing"]
+    return len(missing) >= limit.PERSISTENT_DUMPS
 
 
 def _excuse(streak: list[Reading]) -> None:

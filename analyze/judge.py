@@ -180,6 +180,11 @@ def _summary(
         notes.append(f"Every picture of the run is also in {', '.join(tied)}.")
     if speed is not None:
         notes.append(f"The run played at {speed:.0%} of the reference's speed.")
+    if between := sum(reading.state == "match" and not reading.exact for reading in trial.readings):
+        notes.append(
+            f"{between} of the dumps lie between frames of the sparse reference, "
+            "and were checked more loosely than pixel for pixel."
+        )
     notes += trial.examiner.background.notes
     notes += [f"Unreadable: {message}" for message in unreadable[:5]]
     return Summary(

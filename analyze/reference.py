@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from analyze import thresholds as limit
 from analyze.dumps import spread
 from analyze.landmarks import Landmarks
+from analyze.texture import Pieces, blocks, gathered
 from refbank.bank.reader import Bank
 from refbank.bank.records import FrameRecord
 from refbank.pixels import Mask, Palette, Picture, Sprite, count, differs, is_black, thumbnail
@@ -81,6 +82,10 @@ class Reference:
     @cached_property
     def palette(self) -> Palette:
         return Palette(np.union1d(self.layers.probe_colours, self.layers.plate).tolist())
+
+    @cached_property
+    def texture(self) -> Pieces:
+        return gathered(blocks(self.sprite(pose)) for pose in spread(range(len(self.areas)), 40))
 
     @cached_property
     def usual_change(self) -> float:

@@ -141,7 +141,8 @@ def _require_usable(name: str, flag: str) -> None:
     if not _is_usable(name):
         raise RefbankError(
             f'"{printable(name)}" cannot name a folder of references. Pass {flag} with a plain name, such as '
-            "FISHING-9: no slash or colon, no leading dot, and none that has a meaning, such as title or frames."
+            "FISHING-9: no slash or colon, no leading dot, and none that has a meaning, "
+            "such as title or frames."
         )
 
 

@@ -225,13 +225,20 @@ def sparse_bank(tmp_path_factory):
 
 
 @pytest.mark.parametrize("scene", SCENES)
-def test_sparse_references_raise_no_false_alarm(sparse_bank, scene):
-    look = replace(SCENES[scene].look, interval=20, phase=7, crop=True)
-    assert summary_of(sparse_bank, scene, look).verdict == "validated"
+def test_sparse_references_pass_a_correct_run_and_say_how(sparse_bank, scene):
+    summary = summary_of(sparse_bank, scene, replace(SCENES[scene].look, interval=13, phase=2, crop=True))
+    assert summary.verdict == "validated"
+    assert any("checked more loosely" in note for note in summary.notes)
 
 
-@pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault != "blink"])
-def test_sparse_references_pass_no_lasting_fault(sparse_bank, fault):
+def test_what_a_sparse_reference_may_have_skipped_is_doubted_and_not_blamed(sparse_bank):
+    summary = summary_of(sparse_bank, "REST-1", replace(SCENES["REST-1"].look, interval=20, phase=7))
+    assert summary.verdict == "inconclusive"
+    assert "Capture the reference more densely" in summary.reason
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_sparse_references_pass_no_fault(sparse_bank, fault):
     assert summary_of(sparse_bank, "FISHING-2", Variation(interval=20, phase=7), fault).verdict != "validated"
 
 
