@@ -40,6 +40,7 @@ class Background:
     ambient: list[tuple[Mask, Palette]]  # colours that may come and go in a region
     junk: Mask | None = None  # in the backdrop of every dump, and no part of any backdrop
     varied: bool = False  # the actors stand before other pixels than in the reference
+    slid: bool = False  # the backdrop has moved along with the stage
     variations: list[Variation] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -223,6 +224,11 @@ def _free_backdrop(
                 "List the backdrop's colours in a profile to have the stage checked too."
             )
         return behind if not same else np.zeros(own.shape, bool)
+    if not same:
+        telling = open_view & ~their_stage & ~clouds & shifted(layers.known, screen_at, own.shape)
+        telling &= background.visible & differs(registration.plate, theirs)
+        along = count(telling & ~differs(own, registration.plate))
+        background.slid = along >= max(limit.SLID_SHARE * count(telling), limit.SLID_AREA * own.size)
     if profile.water.empty:
         return behind
     if same and registration.moved == (0, 0):

@@ -27,12 +27,14 @@ def run_differences(trial: Trial, allowed: frozenset[Allowance], boot_string: st
     variations, defects = [*_capture(trial), *_named(trial)], []
     shape = registration.framing.view_shape
     if registration.moved != (0, 0):
-        stage = trial.reference.bank.profile.stage.name if trial.reference.has_stage else "whole picture"
+        slid = trial.examiner.background.slid
+        stage_only = trial.reference.has_stage and not slid
+        stage = trial.reference.bank.profile.stage.name if stage_only else "whole picture"
         phrase = f"the {stage} has moved from its place in the reference: {in_words(registration.moved)}"
-        if "stage-offset" in allowed:
+        if "stage-offset" in allowed and not slid:
             variations.append(Variation("stage-offset", "stage offset", phrase))
         else:
-            area = registration.stage if trial.reference.has_stage else trial.examiner.background.visible
+            area = registration.stage if stage_only else trial.examiner.background.visible
             defects.append(Defect("displaced", None, bounds(area), count(area), phrase))
     if colours := registration.colour_map:
         if colours.is_tone_curve and "tone-curve" in allowed:

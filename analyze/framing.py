@@ -92,7 +92,7 @@ def _frame(footage: Footage, shots: list[Shot], reference: Reference) -> Framing
     views = [framing.view(dump) for dump in dumps]
     lit = bounds(~is_black(np.bitwise_or.reduce(views)))
     framing = replace(framing, screen_at=_crop(views, lit, reference))
-    framing = replace(framing, bars=_bars(lit, framing.view_shape))
+    framing = replace(framing, bars=_bars(lit, framing))
     height, width = reference.shape
     in_view = np.count_nonzero(framing.visible(reference.shape)) / (height * width)
     too_large = lit.width > (1 + limit.MAX_OVERSCAN) * width or lit.height > (1 + limit.MAX_OVERSCAN) * height
@@ -140,6 +140,10 @@ def _crop(views: list[Picture], lit: Box, reference: Reference) -> Offset:
         _covering(centre[1], lit.y, lit.height, reference.shape[0]),
     ]
     usual = (around_lit[0] if slack[0] > 0 else centre[0], around_lit[1] if slack[1] > 0 else centre[1])
+    if reference.has_stage:  # a stage can move, so borders around a nearly whole screen count for more
+        height, width = reference.shape
+        xs = range(usual[0], usual[0] + 1) if slack[0] > 0 and _is_screen(lit.width, width) else xs
+        ys = range(usual[1], usual[1] + 1) if slack[1] > 0 and _is_screen(lit.height, height) else ys
     shifts = [usual, *((x, usual[1]) for x in xs), *((usual[0], y) for y in ys)]
     shifts += itertools.product({xs[0], xs[-1], lit.x}, {ys[0], ys[-1], lit.y})
     shifts = [(x, y) for x, y in shifts if x in xs and y in ys] or [centre]
@@ -148,6 +152,10 @@ def _crop(views: list[Picture], lit: Box, reference: Reference) -> Offset:
     )
     best = int(shares.argmax())
     return shifts[best] if shares[best] >= max(shares[0] + limit.CLEARLY_BETTER, 0.35) else shifts[0]
+
+
+def _is_screen(lit_length: int, wanted: int) -> bool:
+    return (1 - limit.MAX_OVERSCAN) * wanted <= lit_length <= wanted
 
 
 def _covering(centre: int, lit_start: int, lit_length: int, wanted: int) -> int:
@@ -170,11 +178,12 @@ def _marks(reference: Reference) -> list[Landmarks]:
     return [Landmarks.of(picture, reference.layers.known) for picture in pictures]
 
 
-def _bars(lit: Box, view_shape: tuple[int, int]) -> Offset:
+def _bars(lit: Box, framing: Framing) -> Offset:
     """Black on one side only may be a part of the picture that is missing, so it is never a bar."""
-    sides = ((lit.x, lit.width, view_shape[1]), (lit.y, lit.height, view_shape[0]))
+    height, width = framing.view_shape
+    sides = ((lit.x, lit.width, width), (lit.y, lit.height, height))
     x, y = (
-        start if 2 * start + length == size and start <= limit.MAX_BAR * size else 0
-        for start, length, size in sides
+        start if 2 * start + length == size and start - max(border, 0) <= limit.MAX_BAR * size else 0
+        for (start, length, size), border in zip(sides, framing.screen_at, strict=True)
     )
     return x, y

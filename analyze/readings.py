@@ -35,6 +35,11 @@ class Reading:
     def in_scene(self) -> bool:
         return self.state in ("match", "mismatch", "frozen", "doubtful")
 
+    @property
+    def is_in_order(self) -> bool:
+        """It matches its place in the reference, whatever is wrong with the run as a whole."""
+        return self.state == "match" or (self.state == "mismatch" and self.exact)
+
     def blame(self, defect: Defect) -> None:
         self.state, self.defect, self.doubt = "mismatch", defect, None
 
@@ -42,11 +47,5 @@ class Reading:
         self.state, self.defect, self.doubt = "doubtful", None, doubt
 
     def set_aside(self, state: State) -> None:
-        self.state, self.defect, self.doubt, self.slot, self.pose, self.wrong = (
-            state,
-            None,
-            None,
-            None,
-            None,
-            0,
-        )
+        self.state, self.defect, self.doubt = state, None, None
+        self.slot, self.pose, self.exact, self.wrong = None, None, False, 0

@@ -24,7 +24,7 @@ def confirmed(trial: Trial) -> set[int]:
 
 def standing(trial: Trial) -> tuple[int, int, float]:
     """Higher for the trial that accounts for the run better."""
-    in_order = sum(reading.state == "match" and trial.confirms(reading) for reading in trial.readings)
+    in_order = sum(reading.is_in_order and trial.confirms(reading) for reading in trial.readings)
     return len(confirmed(trial)) + in_order, sum(reading.exact for reading in trial.readings), trial.coverage
 
 
@@ -89,7 +89,9 @@ def is_playing(rival: Trial, expected: Trial) -> bool:
         all(reading.state == "match" for reading in rival.in_scene) and rival.coverage >= limit.MIN_COVERAGE
     )
     if whole and len(ours - theirs) == 0:
-        return any(reading.state in ("mismatch", "doubtful") for reading in expected.readings) or not ours
+        return not ours or any(
+            r.state in ("mismatch", "doubtful") and not r.is_in_order for r in expected.readings
+        )
     return len(theirs - ours) >= max(limit.FOREIGN_SHARE * dumps, 2 * len(ours - theirs))
 
 

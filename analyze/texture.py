@@ -33,7 +33,7 @@ def patterns(picture: Picture, mask: Mask) -> Pieces:
     places = np.uint64(4) ** np.arange(SIDE, dtype=np.uint64)
     rows = sliding_window_view(edges, SIDE, axis=1) @ places
     squares: Pieces = sliding_window_view(rows, SIDE, axis=0) @ places ** np.uint64(SIDE)
-    return squares[squares != 0]
+    return np.extract(squares, squares)
 
 
 def gathered(pieces: Iterable[Pieces]) -> Pieces:

@@ -34,6 +34,8 @@ PROP_CHANGE = 40
 MOVING_PROP_CHANGE = 0.05  # of the prop's region; a tide changes 0.3
 FRONT_PROP_FILL = 0.12  # of the prop's box
 JUNK_AREA = 40  # of something solid in an unfamiliar backdrop
+SLID_SHARE = 0.95  # of the backdrop's pixels that tell; another backdrop agrees by chance in fewer
+SLID_AREA = 0.02  # of the picture must tell
 SEAM_SHARE = 0.6  # of a column or row
 
 # Evidence

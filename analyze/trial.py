@@ -46,7 +46,7 @@ class Trial:
 
     def confirms(self, reading: Reading) -> bool:
         """Whether the dump is one of the scene's pictures, and one that says something."""
-        is_own = reading.state in ("match", "frozen") or reading.doubt == OUT_OF_ORDER
+        is_own = reading.is_in_order or reading.state == "frozen" or reading.doubt == OUT_OF_ORDER
         shows_actor = not self.reference.has_actors or (reading.area or 0) >= limit.SPRITE_AREA
         return (
             is_own and shows_actor and reading.pose is not None and bool(self.reference.telling[reading.pose])

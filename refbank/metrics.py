@@ -44,11 +44,23 @@ def screen_origin(shape: tuple[int, ...], profile: Profile) -> Offset:
 
 
 def shows_overlay(picture: Picture, profile: Profile) -> bool:
+    if profile.overlays and profile.screen:
+        picture = _at_screen_scale(picture, profile.screen)
     x, y = screen_origin(picture.shape, profile)
     return any(
         _looks_like_panels(picture, [box.moved((-x, -y)) for box in overlay.areas])
         for overlay in profile.overlays
     )
+
+
+def _at_screen_scale(picture: Picture, screen: tuple[int, int]) -> Picture:
+    ratios = [size / wanted for size, wanted in zip(picture.shape, screen[::-1], strict=True)]
+    down, across = (max(round(ratio), 1) for ratio in ratios)
+    picture = picture[::down, ::across]
+    for axis, ratio in enumerate(ratios):
+        if 0.2 < ratio < 0.7:
+            picture = picture.repeat(round(1 / ratio), axis)
+    return picture
 
 
 def _looks_like_panels(picture: Picture, boxes: list[Box]) -> bool:

@@ -263,6 +263,13 @@ def test_the_default_profile_passes_no_fault(plain_bank, fault):
     assert summary_of(plain_bank, "FISHING-2", PS1, fault).verdict != "validated"
 
 
-def test_a_whole_picture_that_is_shifted_is_not_a_moved_stage(demo_bank):
-    pictures = changed(dumps_of("PLAY-2"), lambda picture: shifted(picture, (30, 0)))
-    assert judge(demo_bank, pictures, "PLAY-2").verdict != "validated"
+@pytest.mark.parametrize("slide", [lambda p: shifted(p, (30, 0)), lambda p: np.roll(p, 30, axis=1)])
+def test_a_whole_picture_that_has_slid_is_not_a_moved_stage(demo_bank, slide):
+    summary = judge(demo_bank, changed(dumps_of("PLAY-2"), slide), "PLAY-2")
+    assert summary.dominant_failure_mode == "displaced"
+    assert "the whole picture has moved" in summary.reason
+
+
+def test_a_black_band_beside_another_backdrop_fails(demo_bank):
+    pictures = changed(dumps_of("PLAY-2", Variation(backdrop=2)), lambda picture: shifted(picture, (30, 0)))
+    assert judge(demo_bank, pictures, "PLAY-2").dominant_failure_mode == "content_extra"

@@ -1,13 +1,14 @@
 """The right shapes in the wrong colours: one colour map explains the pixels that differ."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analyze import thresholds as limit
 from analyze.detectors.case import Case, Defect
 from analyze.evidence import Evidence
 from analyze.examiners import Sprites
 from analyze.model import Wrong
-from refbank.pixels import closed, colour_classes, count
+from refbank.pixels import Picture, closed, colour_classes, count, differs
 
 
 def detect(case: Case) -> Defect | None:
@@ -30,7 +31,7 @@ def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     sprite = case.examiner.registration.sprite(pose)
     expected = sprite.over(case.examiner.background.picture)[area]
     wanted, got = colour_classes(expected[wrong]), colour_classes(case.view[area][wrong])
-    if _purity(wanted, got) < limit.COLOUR_PURITY:
+    if _purity(wanted, case.view[area][wrong]) < limit.COLOUR_PURITY:
         return False
     common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
     if count(np.bincount(got) >= 0.05 * len(got)) < min(len(common), 2):
@@ -38,11 +39,12 @@ def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     # A wrong colour changes every pixel of that colour nearby, and a blot on a plain area does not.
     around = np.isin(colour_classes(expected), common) & closed(wrong, 3)
     on_actor = found.share(Wrong.CHANGED) > 0.9 and found.total >= 0.05 * sprite.area
-    return float(wrong[around].mean()) >= 0.7 and (len(common) > 1 or on_actor)
+    return count(wrong & around) >= 0.7 * count(around) > 0 and (len(common) > 1 or on_actor)
 
 
-def _purity(cause: np.typing.NDArray[np.uint16], effect: np.typing.NDArray[np.uint16]) -> float:
-    """The share of the pixels whose second colour is the usual one for their first."""
-    pairs, times = np.unique(cause.astype(np.uint32) << 16 | effect, return_counts=True)
-    starts = np.flatnonzero(np.diff(pairs >> 16, prepend=-1))
-    return float(np.maximum.reduceat(times, starts).sum() / len(cause))
+def _purity(cause: NDArray[np.uint16], effect: Picture) -> float:
+    """The share of the pixels whose second colour is the usual one for their first, dither aside."""
+    pairs, times = np.unique(cause.astype(np.int64) << 24 | effect, return_counts=True)
+    usual, rarest_first = np.zeros(1 << 15, np.uint32), pairs[np.argsort(times, kind="stable")]
+    usual[rarest_first >> 24] = rarest_first & 0xFFFFFF
+    return 1 - count(differs(effect, usual[cause])) / len(cause)
