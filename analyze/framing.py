@@ -147,9 +147,11 @@ def _crop(views: list[Picture], lit: Box, reference: Reference) -> Offset:
     shifts = [usual, *((x, usual[1]) for x in xs), *((usual[0], y) for y in ys)]
     shifts += itertools.product({xs[0], xs[-1], lit.x}, {ys[0], ys[-1], lit.y})
     shifts = [(x, y) for x, y in shifts if x in xs and y in ys] or [centre]
-    shares = np.max(
-        [marks.agreements(view, np.array(shifts)) for marks in _marks(reference) for view in views], axis=0
-    )
+    marks = _marks(reference)
+    each_view = [np.max([own.agreements(view, np.array(shifts)) for own in marks], axis=0) for view in views]
+    # An actor who walks fits one keyframe or another at some shift, but not at the same one in most dumps.
+    by_actors = len(marks) > 1 and not reference.record.whole
+    shares = np.median(each_view, axis=0) if by_actors else np.max(each_view, axis=0)
     best = int(shares.argmax())
     return shifts[best] if shares[best] >= max(shares[0] + limit.CLEARLY_BETTER, 0.35) else shifts[0]
 

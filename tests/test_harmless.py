@@ -1,6 +1,7 @@
 """Seeded property tests: harmless changes never alter a verdict."""
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from worlds import changed, dumps_of, judge
@@ -45,7 +46,7 @@ looks = st.builds(
     clouds=st.integers(0, 5),
     raft=st.integers(0, 3),
     low_tide=st.booleans(),
-    offset=st.tuples(st.integers(-40, 20), st.integers(-14, 24)),
+    offset=st.tuples(st.integers(-40, 20), st.integers(-14, 14)),  # further down, the action leaves the view
     telemetry=st.booleans(),
     speed=st.floats(0.63, 1),
     interval=st.integers(12, 30),
@@ -72,3 +73,21 @@ def test_a_correct_run_stays_validated(demo_bank, scene, look, path):
 def test_a_fault_keeps_its_name(demo_bank, scene, look, path, fault):
     summary = judge(demo_bank, changed(dumps_of(scene, look, fault), CAPTURE_PATHS[path]), scene)
     assert summary.dominant_failure_mode == FAULTS[fault].mode, summary.reason
+
+
+@pytest.mark.parametrize(
+    ("scene", "look", "path"),
+    [
+        ("VISITOR-2", Variation(telemetry=True), "twice as wide"),
+        ("PLAY-1", Variation(backdrop=1, crop=True), "letterbox"),
+        ("FISHING-2", Variation(offset=(-7, 19)), "letterbox"),
+        ("REST-2", Variation(telemetry=True, speed=0.9, phase=7), "border"),
+    ],
+)
+def test_changes_that_interact_stay_harmless(demo_bank, scene, look, path):
+    assert judge(demo_bank, changed(dumps_of(scene, look), CAPTURE_PATHS[path]), scene).verdict == "validated"
+
+
+def test_wrong_colours_are_named_through_dither(demo_bank):
+    pictures = changed(dumps_of("PLAY-1", Variation(backdrop=1), "recoloured"), dithered)
+    assert judge(demo_bank, pictures, "PLAY-1").dominant_failure_mode == "wrong_colours"
