@@ -44,7 +44,7 @@ def mark_transitions(
         found = examiner.evidence(reading.shot, reading.pose or 0)
         area, wrong = found.box.slices, found.kinds > 0
         dimmed = is_black(view[area]) | (channels(view[area]) <= channels(expected[area])).all(axis=2)
-        lost = 1 - _light(view, visible) / max(_light(expected, visible), 1)
+        lost = (_light(expected[area], wrong) - _light(view[area], wrong)) / max(_light(expected, visible), 1)
         # Only a wipe that has begun to show for what it is vouches for the dump before it.
         least = limit.WIPE_SHARE if before > 1 else limit.WIPE_SHARE / 10
         if count(dimmed & wrong) < 0.8 * found.total or not least <= lost < before:

@@ -153,7 +153,8 @@ def _crop(views: list[Picture], lit: Box, reference: Reference) -> Offset:
     by_actors = len(marks) > 1 and not reference.record.whole
     shares = np.median(each_view, axis=0) if by_actors else np.max(each_view, axis=0)
     best = int(shares.argmax())
-    return shifts[best] if shares[best] >= max(shares[0] + limit.CLEARLY_BETTER, 0.35) else shifts[0]
+    least = limit.POSE_SHOWN if reference.has_stage else limit.CROP_SHOWN
+    return shifts[best] if shares[best] >= max(shares[0] + limit.CLEARLY_BETTER, least) else shifts[0]
 
 
 def _is_screen(lit_length: int, wanted: int) -> bool:
@@ -174,6 +175,8 @@ def _covering(centre: int, lit_start: int, lit_length: int, wanted: int) -> int:
 
 
 def _marks(reference: Reference) -> list[Landmarks]:
+    if reference.has_stage and "stage-offset" in reference.bank.profile.allow:
+        return [reference.backdrop_landmarks]  # a moved stage would pass for another crop
     if reference.has_stage or (not reference.record.whole and len(reference.landmarks.x) > 100):
         return [reference.landmarks]
     pictures = [reference.picture(pose) for pose in reference.keyframes]

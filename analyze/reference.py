@@ -12,7 +12,7 @@ from analyze.landmarks import Landmarks
 from analyze.texture import Pieces, blocks, gathered
 from refbank.bank.reader import Bank
 from refbank.bank.records import FrameRecord
-from refbank.pixels import Mask, Palette, Picture, Sprite, count, differs, is_black, thumbnail
+from refbank.pixels import Mask, Palette, Picture, Sprite, count, differs, grown, is_black, thumbnail
 from refbank.scenery import prop_region
 
 MAX_SLOTS = 3000
@@ -115,6 +115,11 @@ class Reference:
         return Landmarks.of(
             layers.plate, layers.stage & ~layers.ambient & ~prop_region(self.shape, props, self.record.offset)
         )
+
+    @cached_property
+    def backdrop_landmarks(self) -> Landmarks:
+        layers = self.layers
+        return Landmarks.of(layers.plate, layers.known & ~grown(layers.stage | layers.ambient, 4))
 
     @cached_property
     def keyframes(self) -> list[int]:

@@ -10,6 +10,7 @@ MAX_SCALE = 16
 MIN_IN_VIEW = 0.8  # of the reference's picture; overscan crops take under 0.15
 MAX_OVERSCAN = 0.15  # of a side may show picture that the reference lacks
 MAX_BAR = 0.05  # of a side may be hidden by each of two equal black bars
+CROP_SHOWN = 0.35  # of a keyframe's landmarks, which may be some frames away
 CLEARLY_BETTER = 0.1  # share of landmarks by which a crop must beat the centred one
 
 # Colour

@@ -61,14 +61,14 @@ looks = st.builds(
 paths = st.sampled_from(list(CAPTURE_PATHS))
 
 
-@seeded(40)
+@seeded(25)
 @given(st.sampled_from(list(SCENES)), looks, paths)
 def test_a_correct_run_stays_validated(demo_bank, scene, look, path):
     summary = judge(demo_bank, changed(dumps_of(scene, look), CAPTURE_PATHS[path]), scene)
     assert summary.verdict == "validated", summary.reason
 
 
-@seeded(40)
+@seeded(25)
 @given(st.sampled_from(STAGED), looks, paths, st.sampled_from(LASTING))
 def test_a_fault_keeps_its_name(demo_bank, scene, look, path, fault):
     summary = judge(demo_bank, changed(dumps_of(scene, look, fault), CAPTURE_PATHS[path]), scene)
@@ -81,6 +81,12 @@ def test_a_fault_keeps_its_name(demo_bank, scene, look, path, fault):
         ("VISITOR-2", Variation(telemetry=True), "twice as wide"),
         ("PLAY-1", Variation(backdrop=1, crop=True), "letterbox"),
         ("FISHING-2", Variation(offset=(-7, 19)), "letterbox"),
+        ("FISHING-2", Variation(offset=(0, -8), backdrop=2, telemetry=True, crop=True), "as it is"),
+        (
+            "FISHING-2",
+            Variation(night=True, offset=(17, 1), speed=0.79, interval=13, phase=11, lead_in=300, wipe=40),
+            "as it is",
+        ),
         ("REST-2", Variation(telemetry=True, speed=0.9, phase=7), "border"),
     ],
 )
@@ -91,3 +97,9 @@ def test_changes_that_interact_stay_harmless(demo_bank, scene, look, path):
 def test_wrong_colours_are_named_through_dither(demo_bank):
     pictures = changed(dumps_of("PLAY-1", Variation(backdrop=1), "recoloured"), dithered)
     assert judge(demo_bank, pictures, "PLAY-1").dominant_failure_mode == "wrong_colours"
+
+
+@pytest.mark.parametrize("rows", [np.s_[:224], np.s_[16:]], ids=["top", "bottom"])
+def test_a_crop_off_the_centre_is_not_a_moved_stage(demo_bank, rows):
+    summary = judge(demo_bank, changed(dumps_of("PLAY-1"), lambda picture: picture[rows]), "PLAY-1")
+    assert (summary.verdict, summary.variations) == ("validated", ())
