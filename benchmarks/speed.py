@@ -3,12 +3,13 @@
     python benchmarks/speed.py REFERENCES RUNS [--embedder builtin] [--jobs 2] [--odiff PATH]
 
 The floor is reading every frame and decoding each distinct picture once, on as many threads as jobs.
-It is measured with Pillow and with refbank's own, faster decoder. Needs the development extra.
+It is measured with Pillow and with refbank's own decoder. Needs the development extra.
 """
 
 import argparse
 import hashlib
 import io
+import itertools
 import json
 import shutil
 import statistics
@@ -22,9 +23,9 @@ from time import perf_counter
 from commands import Cost, cost_of
 from PIL import Image
 
-from analyze.captures import Run, find_runs, load_run
+from analyze.captures import find_runs, load_run
 from refbank.pictures import decode
-from refbank.references import References, find_references
+from refbank.references import find_references
 
 SINGLE_RUNS = 9
 DECODERS: dict[str, Callable[[bytes, Path], object]] = {
@@ -48,21 +49,16 @@ def floor(paths: list[Path], decoder: Callable[[bytes, Path], object], jobs: int
     return perf_counter() - began
 
 
-def odiff(program: str, references: References, runs: list[Run]) -> float:
-    """One server compares each dump with one reference frame, which is the least that it could be asked."""
-    frames = {take.scene: take.frames[-1].path for take in references.takes}
-    began = perf_counter()
-    with subprocess.Popen(
-        [program, "--server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as server:
+def odiff(program: str, dumps: list[Path]) -> float:
+    """One server compares each dump with the one before it, which differs less than a reference does."""
+    began, pipes = perf_counter(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with tempfile.TemporaryDirectory() as folder, subprocess.Popen([program, "--server"], **pipes) as server:
         server.stdout.readline()
-        for run in runs:
-            base = frames.get(run.record.scene or "", references.takes[0].frames[-1].path)
-            for dump in run.dumps:
-                request = {"requestId": 0, "base": str(base), "compare": str(dump.path)}
-                print(json.dumps(request), file=server.stdin, flush=True)
-                if "match" not in (answer := json.loads(server.stdout.readline())):
-                    raise SystemExit(f"odiff answered {answer}")
+        for before, dump in itertools.pairwise(map(str, dumps)):
+            request = {"requestId": 0, "base": before, "compare": dump, "output": f"{folder}/difference.png"}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            if "match" not in (answer := json.loads(server.stdout.readline())):
+                raise SystemExit(f"odiff answered {answer}")
         server.stdin.close()
     return perf_counter() - began
 
@@ -106,7 +102,7 @@ def main() -> None:
         others = floors(frames)
         report(f"build of {len(frames):,} frames", cost_of(*build), others)
         report("rebuild, nothing changed", median([cost_of(*build) for _ in range(3)]), {})
-        others = floors(dumps) | ({"odiff": odiff(args.odiff, references, runs)} if args.odiff else {})
+        others = floors(dumps) | ({"odiff": odiff(args.odiff, dumps)} if args.odiff else {})
         report(f"batch of {len(runs)} runs, {len(dumps):,} dumps", analysis(args.runs), others)
         sample = runs[:: max(len(runs) // SINGLE_RUNS, 1)][:SINGLE_RUNS]
         report(f"one run, median of {len(sample)}", median([analysis(run.folder) for run in sample]), {})

@@ -85,10 +85,13 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _decode_png(data: bytes) -> Picture:
-    """With OpenCV, which takes a third of Pillow's time."""
-    decoded = cv2.imdecode(np.frombuffer(_bare_png(data), np.uint8), cv2.IMREAD_UNCHANGED)
+    """With OpenCV, which is faster than Pillow."""
+    bare, colours = _bare_png(data)
+    decoded = cv2.imdecode(np.frombuffer(bare, np.uint8), cv2.IMREAD_UNCHANGED)
     if decoded is None:
         raise _Refused(_DAMAGED)
+    if colours is not None:
+        return cv2.LUT(decoded, colours.view(np.int32)).view(np.uint32)
     if decoded.dtype == np.uint16:
         decoded = (decoded.astype(np.uint16, copy=False) >> 8).astype(np.uint8)
     if decoded.ndim == 2 or decoded.shape[2] == 3:
@@ -98,8 +101,11 @@ def _decode_png(data: bytes) -> Picture:
     return picture
 
 
-def _bare_png(data: bytes) -> bytes:
-    """Only the chunks that make the pixels, checked: libpng would apply some others, or stop at them."""
+def _bare_png(data: bytes) -> tuple[bytes, Picture | None]:
+    """Only the chunks that make the pixels, checked: libpng would apply some others, or stop at them.
+
+    libpng is slow with a palette, so an indexed picture comes back as a grey one, with each grey's colour.
+    """
     chunks = _png_chunks(data)
     if len(chunks[b"IHDR"]) != 1 or len(header := chunks[b"IHDR"][0]) != 25 or not chunks[b"IDAT"]:
         raise _Refused(_DAMAGED)
@@ -113,7 +119,20 @@ def _bare_png(data: bytes) -> bytes:
     kept = [header, *palette, *chunks[b"IDAT"]]
     if any(zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]) for chunk in kept):
         raise _Refused(_DAMAGED)
-    return b"".join([_PNG, *kept, _PNG_END])
+    if not palette:
+        return b"".join([_PNG, *kept, _PNG_END]), None
+    grey = b"IHDR" + struct.pack(">IIBBHB", width, height, depth, 0, 0, interlace)
+    opening = _PNG + header[:4] + grey + zlib.crc32(grey).to_bytes(4)
+    return b"".join([opening, *chunks[b"IDAT"], _PNG_END]), _colours_of_greys(palette[0][8:-4], depth)
+
+
+def _colours_of_greys(palette: memoryview, depth: int) -> Picture:
+    if not 0 < len(palette) <= 3 * 256 or len(palette) % 3:
+        raise _Refused(_DAMAGED)
+    entries = np.frombuffer(palette, np.uint8).reshape(-1, 3)[: 2**depth]
+    colours = np.zeros(256, np.uint32)
+    colours[:: 255 // (2**depth - 1)][: len(entries)] = entries @ np.array([1 << 16, 1 << 8, 1])
+    return colours
 
 
 def _png_chunks(data: bytes) -> dict[bytes, list[memoryview]]:
