@@ -25,6 +25,9 @@ class Examiner(Protocol):
     def shows_scene(self, shot: Shot) -> bool:
         """Whether this is recognisably the reference's setting, however broken."""
 
+    def hope(self, shots: list[Shot]) -> float:
+        """At most this share of the shots can be the reference's own pictures. Quick, and generous."""
+
     def settle(self, shots: list[Shot], bare: Picture | None, allowed: frozenset[Allowance]) -> None:
         """Work out the run's background from the shots that show the scene. Comes before what follows."""
 
@@ -76,6 +79,14 @@ class Sprites:
             return True
         pose, share = self._likeliest(shot)
         return share >= limit.POSE_SHOWN and self._is_distinctive(pose, shot)
+
+    def hope(self, shots: list[Shot]) -> float:
+        reference = self.registration.reference
+        if reference.record.sparse:
+            return 1.0
+        needed = limit.HOPEFUL_POSE * self.ranking.sizes
+        hopeful = sum(bool((self._hits_of(shot) >= needed)[reference.telling].any()) for shot in shots)
+        return hopeful / max(len(shots), 1)
 
     def settle(self, shots: list[Shot], bare: Picture | None, allowed: frozenset[Allowance]) -> None:
         if allowed - {"tone-curve"} or self.registration.moved != (0, 0):
@@ -133,13 +144,16 @@ class Sprites:
 
     def _likeliest(self, shot: Shot) -> tuple[int, float]:
         """Before the background is known: the pose with the most pixels there and the fewest not."""
+        hits, sizes = self._hits_of(shot), self.ranking.sizes
+        pose = int((hits - 3 * (sizes - hits)).argmax())
+        return pose, float(hits[pose] / sizes[pose]) if sizes[pose] else 1.0
+
+    def _hits_of(self, shot: Shot) -> Scores:
         if (hits := self._hits.get(shot)) is None:
             hits = self.ranking.hits(self.registration.view(shot))
             if len(self._hits) < 5 * limit.FOREGROUND_CACHE:
                 self._hits[shot] = hits
-        sizes = self.ranking.sizes
-        pose = int((hits - 3 * (sizes - hits)).argmax())
-        return pose, float(hits[pose] / sizes[pose]) if sizes[pose] else 1.0
+        return hits
 
     def _is_distinctive(self, pose: int, shot: Shot) -> bool:
         """A black pose is in every black screen, and a blue one in every sea."""
@@ -158,6 +172,9 @@ class WholePictures:
 
     def shows_scene(self, shot: Shot) -> bool:
         return self._ranking.compare(self.registration.view(shot))[1]
+
+    def hope(self, shots: list[Shot]) -> float:
+        return 1.0
 
     def settle(self, shots: list[Shot], bare: Picture | None, allowed: frozenset[Allowance]) -> None:
         """Nothing lies behind a whole picture."""

@@ -11,18 +11,21 @@ from analyze.dumps import Footage, Shot
 from analyze.matching import OUT_OF_ORDER, Matcher
 from analyze.readings import Reading
 from analyze.reference import Reference
-from analyze.trial import Trial, look_at
+from analyze.trial import Trial, glance_at, settle
 from refbank.profile import Allowance
 
 
 def try_take(
     footage: Footage, reference: Reference, allowed: frozenset[Allowance], naming: bool = True
 ) -> Trial:
-    trial, showing = look_at(footage, reference, allowed)
+    return follow(*glance_at(footage, reference), allowed, naming)
+
+
+def follow(trial: Trial, showing: list[Shot], allowed: frozenset[Allowance], naming: bool) -> Trial:
+    settle(trial, showing, allowed)
     readable = [reading for reading in trial.readings if reading.dump.shot]
-    matcher = Matcher(trial.examiner, naming)
-    if span := _span(readable, showing, trial):
-        _follow(trial, matcher, readable, *span)
+    if span := _span(readable, set(showing), trial):
+        _follow_span(trial, Matcher(trial.examiner, naming), readable, *span)
     return trial
 
 
@@ -45,7 +48,7 @@ def _is_strange(reading: Reading, trial: Trial) -> bool:
     return reading.screen == "unknown" and reading.shot.shape == trial.examiner.registration.framing.shape
 
 
-def _follow(trial: Trial, matcher: Matcher, readable: list[Reading], start: int, stop: int) -> None:
+def _follow_span(trial: Trial, matcher: Matcher, readable: list[Reading], start: int, stop: int) -> None:
     first, last, progress = _walk_core(trial, matcher, readable, start, stop)
     # Blank dumps around the core belong to the scene as far as the reference was still to start or finish.
     telling = np.flatnonzero(trial.reference.telling[trial.reference.slot_poses])

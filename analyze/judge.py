@@ -77,9 +77,8 @@ def judge_run(
 
     playing = None
     if outcome.mode != "none" and expected:
-        rival = best_trial(
-            bank, footage, proposed_scenes(bank, footage, outcome.trial, retriever, allowed), allowed
-        )
+        proposed = proposed_scenes(bank, footage, outcome.trial, retriever, allowed)
+        rival = best_trial(bank, footage, proposed, allowed, limit.RIVAL_HOPE)
         if rival and is_playing(rival, outcome.trial):
             outcome, playing = rerouted(outcome, rival), rival
     frames = frame_results(outcome.trial, retriever, playing)

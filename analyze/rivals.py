@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from analyze import thresholds as limit
 from analyze.detectors.case import Defect
-from analyze.dumps import Footage
+from analyze.dumps import Footage, spread
 from analyze.findings import Outcome, finding_of
 from analyze.flicker import excuse_flicker
-from analyze.following import try_take
+from analyze.following import follow
 from analyze.reference import reference_of
 from analyze.retrieval import Retriever, scene_votes, scouts
-from analyze.trial import Trial
+from analyze.trial import Trial, glance_at
 from refbank.bank.reader import Bank
 from refbank.names import family_of
 from refbank.profile import Allowance
@@ -61,11 +61,15 @@ def proposed_scenes(
 
 
 def best_trial(
-    bank: Bank, footage: Footage, scenes: list[str], allowed: frozenset[Allowance]
+    bank: Bank, footage: Footage, scenes: list[str], allowed: frozenset[Allowance], least_hope: float = 0
 ) -> Trial | None:
+    """A take is passed over if a smaller share of the dumps than `least_hope` could be its own."""
     best = None
     for take in (take for scene in scenes for take in bank.scenes[scene]):
-        trial = try_take(footage, reference_of(bank, take), allowed, naming=False)
+        trial, showing = glance_at(footage, reference_of(bank, take))
+        if trial.examiner.hope(spread(showing, limit.SAMPLE_DUMPS)) < least_hope:
+            continue
+        follow(trial, showing, allowed, naming=False)
         if trial.reference.record.sparse:
             excuse_flicker(trial)
         if best is None or standing(trial) > standing(best):

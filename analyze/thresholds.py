@@ -111,3 +111,5 @@ VOTING_DUMPS = 12
 TIE_DISTANCE = 0.05  # cosine; poses further apart are not the same picture
 RIVALS = 3  # other scenes tried in full
 FOREIGN_SHARE = 0.25  # of the dumps must show only the other scene, for it to be the one playing
+RIVAL_HOPE = 0.25  # of the dumps; a rival must have half of them to be the one playing
+HOPEFUL_POSE = 0.7  # of its probes; a prop can hide the rest

@@ -56,6 +56,18 @@ class Trial:
 def look_at(
     footage: Footage, reference: Reference, allowed: frozenset[Allowance], recolour: bool = True
 ) -> tuple[Trial, set[Shot]]:
+    """Register the reference, triage the dumps and work out the run's background."""
+    trial, showing = glance_at(footage, reference, recolour)
+    settle(trial, showing, allowed)
+    return trial, set(showing)
+
+
+def settle(trial: Trial, showing: list[Shot], allowed: frozenset[Allowance]) -> None:
+    bare = list(dict.fromkeys(reading.shot for reading in trial.readings if reading.screen == "ocean"))
+    trial.examiner.settle(showing, trial.examiner.registration.view(bare[-1]) if bare else None, allowed)
+
+
+def glance_at(footage: Footage, reference: Reference, recolour: bool = True) -> tuple[Trial, list[Shot]]:
     """Register the reference and triage the dumps. Also returns the shots that show its setting."""
     framed = frame_run(footage, reference)
     screens = known_screens(framed)
@@ -70,11 +82,9 @@ def look_at(
     candidates = [shot for shot in candidates if screens[shot] != "ocean" or not reference.has_stage]
     showing = [shot for shot in candidates if usable and examiner.shows_scene(shot)]
     screens.update(dict.fromkeys(showing, screen_type_of_scene(reference.bank.profile, reference.has_stage)))
-    bare = [shot for shot in footage.shots if screens[shot] == "ocean"]
-    examiner.settle(showing, registration.view(bare[-1]) if bare else None, allowed)
     readings = [
         Reading(dump, screens[dump.shot]) if dump.shot else Reading(dump, state="unreadable")
         for dump in footage.dumps
     ]
     mark_wiped_screens(readings, registration)
-    return Trial(reference, examiner, readings, recognised=bool(showing)), set(showing)
+    return Trial(reference, examiner, readings, recognised=bool(showing)), showing
