@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Sequence
+from http import HTTPStatus
 from pathlib import Path
 
 from refbank.errors import ModelUnavailable
@@ -72,7 +73,6 @@ def sha256_of(path: Path) -> str:
 
 def _from_hub(model: str, files: Sequence[str], patient: bool, optional: Sequence[str]) -> Path:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     paths = [try_to_load_from_cache(model, name) for name in files]
     if not all(isinstance(path, str) for path in paths):
@@ -84,8 +84,9 @@ def _from_hub(model: str, files: Sequence[str], patient: bool, optional: Sequenc
         for name in optional:
             try:
                 hf_hub_download(model, name)
-            except RemoteEntryNotFoundError:
-                continue
+            except Exception as error:  # a mirror's plain 404 is raised as a failure to connect
+                if _status(error) != HTTPStatus.NOT_FOUND:
+                    raise
         paths = [hf_hub_download(model, name) for name in files]
     return Path(str(paths[0])).parents[files[0].count("/")]
 
@@ -123,9 +124,12 @@ def _probe(url: str) -> str | None:
     return outcomes[0] if outcomes else f"the hub did not answer within {PROBE_SECONDS} s"
 
 
-def _cause(error: BaseException) -> str:
+def _status(error: BaseException) -> int | None:
     # The client wraps the first failure in advice to check the connection, whatever the failure was.
-    for link in (error, error.__cause__):
-        if status := getattr(getattr(link, "response", None), "status_code", None):
-            return f"the hub answered {status}"
-    return first_line(error.__cause__ or error)
+    responses = (getattr(link, "response", None) for link in (error, error.__cause__))
+    return next((int(response.status_code) for response in responses if response is not None), None)
+
+
+def _cause(error: BaseException) -> str:
+    status = _status(error)
+    return f"the hub answered {status}" if status else first_line(error.__cause__ or error)

@@ -157,11 +157,11 @@ def hub(answer, tmp_path):
     settings once, and the requests that the hub got."""
     with serving(answer) as (url, requests):
 
-        def run(name="auto", **settings):
+        def run(name="auto", script=AUTO, **settings):
             own = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_ETAG_TIMEOUT": "100000"}
             own |= {"PYTHONPATH": os.pathsep.join(sys.path), "no_proxy": "*"}
             inherited = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
-            command = [sys.executable, "-c", AUTO, name]
+            command = [sys.executable, "-c", script, name]
             env = inherited | own | settings
             return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
 
@@ -181,6 +181,23 @@ def test_auto_downloads_clip_once_and_runs_it_without_torch(folder, tmp_path):
         requests.clear()
         assert run().stdout == first.stdout
         assert not requests
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "fetched"),
+    [(404, {"X-Error-Code": "EntryNotFound"}, True), (404, {}, True), (403, {}, False)],
+    ids=["hub", "mirror", "refused"],
+)
+def test_a_model_need_not_have_its_optional_files(tmp_path, status, headers, fetched):
+    def answer(request):
+        if request.path.endswith("needed.json"):
+            return 200, {"ETag": "b" * 64, "X-Repo-Commit": "a" * 40}, b"{}"
+        return status, headers, b""
+
+    script = "from refbank.modelfiles import *; model_folder('a/b', ['needed.json'], optional=['spare.json'])"
+    with hub(answer, tmp_path) as (run, _):
+        result = run(script=script)
+    assert (result.returncode == 0) == fetched, result.stderr
 
 
 def test_auto_remembers_a_refusal_but_clip_by_name_asks_again(tmp_path):
