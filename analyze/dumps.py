@@ -56,6 +56,11 @@ class PictureCache:
                 self._size -= self._pictures.popitem(last=False)[1].nbytes
         return picture
 
+    def clear(self) -> None:
+        with self._lock:
+            self._pictures.clear()
+            self._size = 0
+
 
 @dataclass(frozen=True, eq=False)
 class Footage:

@@ -89,7 +89,9 @@ class Sprites:
         return hopeful / max(len(shots), 1)
 
     def settle(self, shots: list[Shot], bare: Picture | None, allowed: frozenset[Allowance]) -> None:
-        if allowed - {"tone-curve"} or self.registration.moved != (0, 0):
+        if self.registration.moved != (0, 0) or (
+            allowed - {"tone-curve"} and not self._is_as_referenced(shots)
+        ):
             likeliest = {shot: self._likeliest(shot) for shot in spread(shots, 3 * limit.SAMPLE_DUMPS)}
             sure = [shot for shot, (_, share) in likeliest.items() if share >= 0.9]
             sample = spread(
@@ -140,6 +142,13 @@ class Sprites:
             sprite.moved((-registration.stage_at[0], -registration.stage_at[1]))
             if sprite.area >= limit.SPRITE_AREA
             else None
+        )
+
+    def _is_as_referenced(self, shots: list[Shot]) -> bool:
+        """Whether dumps from all over the run are the reference's very pictures, background and all."""
+        return len(shots) >= limit.PLAIN_DUMPS and all(
+            not self.evidence(shot, self._likeliest(shot)[0]).total
+            for shot in spread(shots, limit.PLAIN_DUMPS)
         )
 
     def _likeliest(self, shot: Shot) -> tuple[int, float]:

@@ -106,7 +106,10 @@ def report(
         from analyze.explain import with_explanations
 
         analysis = with_explanations(analysis, judged.pictures, bank.profile, explainer)
-    return write_run_report(analysis, judged.pictures, job.out)
+    entry = write_run_report(analysis, judged.pictures, job.out)
+    # The garbage collector would keep the pictures of several runs.
+    judged.trial.examiner.registration.footage.cache.clear()
+    return entry
 
 
 def report_or_refuse(job: Job, bank: Bank) -> RunEntry:

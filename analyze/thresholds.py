@@ -30,6 +30,7 @@ POSE_PROBES = 30  # fewer prove nothing
 PICTURE_SHOWN = 0.55  # correlation of thumbnails, for a moving camera
 
 # The run's own background
+PLAIN_DUMPS = 4  # that need no other background than the reference's, for none to be looked for
 SAME_BACKDROP_TILES = 0.08  # of 16 x 16 tiles differ at most; another ocean differs in 0.4
 PROP_CHANGE = 40
 MOVING_PROP_CHANGE = 0.05  # of the prop's region; a tide changes 0.3

@@ -10,7 +10,7 @@ from time import perf_counter
 
 import psutil
 
-SAMPLE_SECONDS = 0.25
+SAMPLE_SECONDS = 0.25  # looking at a process slows it, so a long one is looked at less often
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def cost_of(program: str, *args: object, exits: tuple[int, ...] = (0, 1, 3)) -> 
         while process.poll() is None:
             peak = max(peak, _memory(process.pid))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(SAMPLE_SECONDS)
+                process.wait(SAMPLE_SECONDS if perf_counter() - began < 10 else 4 * SAMPLE_SECONDS)
         seconds = perf_counter() - began
         if process.returncode not in exits:
             log.seek(0)

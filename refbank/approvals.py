@@ -28,7 +28,7 @@ _NOT_IN_A_NAME = re.compile(r"[\x00-\x1f\x7f/\\:]")
 class Approval(BaseModel):
     """What marks a folder as added by `refbank approve`, and so as one that it may take back."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     approved_at: str  # ISO 8601, in UTC

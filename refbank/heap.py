@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for them begin with M
-_KEPT_BYTES, _LARGEST_BLOCK = 128 * 2**20, 16 * 2**20
+_KEPT_BYTES, _LARGEST_BLOCK = 96 * 2**20, 16 * 2**20
 
 
 def keep_freed_memory() -> None:

@@ -39,7 +39,9 @@ FixedTo = Annotated[Literal["stage", "screen"], BeforeValidator(_word)]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False, defer_build=True
+    )
 
 
 class Backdrop(_Table):

@@ -38,7 +38,7 @@ def find_bank(given: Path | None) -> Path:
 
 def open_bank(folder: Path, threads: int = 1) -> "Bank":
     index = read_index(folder)
-    verify_files(folder, index)
+    verify_files(folder, index, threads)
     return Bank(folder, index, threads)
 
 

@@ -39,7 +39,7 @@ def density_of(share: float) -> Density:
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class FrameRecord(_Record):

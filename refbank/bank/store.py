@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from refbank.bank.records import FORMAT, FORMAT_VERSION, BankIndex
 from refbank.errors import BankError
+from refbank.progress import Reporter, in_threads
 from refbank.textfiles import PARTIAL_SUFFIX, write_whole
 
 INDEX = "index.json"
@@ -85,14 +86,16 @@ def read_index(folder: Path) -> BankIndex:
         ) from None
 
 
-def verify_files(folder: Path, index: BankIndex) -> None:
-    for name, expected in index.files.items():
+def verify_files(folder: Path, index: BankIndex, threads: int = 1) -> None:
+    def verify(name: str) -> None:
         try:
             actual = file_sha256(folder / name)
         except OSError as error:
             raise damaged(folder / name, f"cannot be read ({error.strerror})") from error
-        if actual != expected:
+        if actual != index.files[name]:
             raise damaged(folder / name, "does not match its checksum")
+
+    in_threads(verify, list(index.files), threads, Reporter(), "Verifying")
 
 
 def _stored_names(folder: Path) -> Iterator[str]:
