@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from worlds import bank_of, changed, dumps_of, judge, judge_played
+from worlds import bank_of, changed, dumps_of, judge, judge_played, write_frames
 
+from analyze import thresholds
 from analyze.model import VERDICT_OF
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import FAULTS, SCENES, Variation, write_references
@@ -273,3 +274,28 @@ def test_a_whole_picture_that_has_slid_is_not_a_moved_stage(demo_bank, slide):
 def test_a_black_band_beside_another_backdrop_fails(demo_bank):
     pictures = changed(dumps_of("PLAY-2", Variation(backdrop=2)), lambda picture: shifted(picture, (30, 0)))
     assert judge(demo_bank, pictures, "PLAY-2").dominant_failure_mode == "content_extra"
+
+
+def test_a_fault_of_the_whole_run_is_not_put_down_to_a_twin(tmp_path):
+    write_references(tmp_path, ["FISHING-1", "PLAY-2", "VISITOR-1"])
+    write_frames(tmp_path / "PLAY-9", dict(enumerate(dumps_of("PLAY-2", Variation(lead_in=0)).values())))
+    bank = build_bank(BuildRequest(tmp_path, profile="demo-island", embedder="builtin")).bank
+    summary = summary_of(bank, "PLAY-2", Variation(boot_string="night 1"))
+    assert (summary.dominant_failure_mode, summary.best_global_match_scene) == ("content_changed", "PLAY-2")
+
+
+@pytest.mark.parametrize(
+    ("fault", "embeds"), [(None, False), ("title", False), ("black", False), ("hole", True)]
+)
+def test_only_dumps_that_triage_and_pixels_leave_open_are_embedded(demo_bank, monkeypatch, fault, embeds):
+    seen, embed = [], demo_bank.embedder.embed
+    monkeypatch.setattr(demo_bank.embedder, "embed", lambda sprites: seen.extend(sprites) or embed(sprites))
+    summary_of(demo_bank, "PLAY-2", PS1, fault)
+    assert bool(seen) == embeds
+
+
+def test_a_run_too_long_for_memory_gets_the_same_summary(demo_bank, monkeypatch):
+    whole = summary_of(demo_bank, "PLAY-2", ELSEWHERE, "ghost")
+    monkeypatch.setattr(thresholds, "PICTURE_CACHE_BYTES", 2**20)
+    monkeypatch.setattr(thresholds, "FOREGROUND_CACHE", 2)
+    assert summary_of(demo_bank, "PLAY-2", ELSEWHERE, "ghost") == whole

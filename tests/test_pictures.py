@@ -206,3 +206,17 @@ def test_a_damaged_file_is_refused_or_read_and_a_png_is_never_misread(kind, fuzz
     else:
         assert picture.ndim == 2 and picture.size and picture.max() <= 0xFFFFFF
         assert not kind.startswith("png") or np.array_equal(picture, from_rgb(RGB))
+
+
+@pytest.mark.parametrize("depth", [1, 2, 4, 8])
+def test_an_indexed_png_of_any_depth_has_its_palette_s_colours(depth):
+    rng = np.random.default_rng(depth)
+    colours, indices = (
+        rng.integers(0, 256, (2**depth, 3), np.uint8),
+        rng.integers(0, 2**depth, (19, 37), np.uint8),
+    )
+    image = Image.fromarray(indices)
+    image.putpalette(colours.tobytes())
+    data = saved(image, "PNG", bits=depth)
+    assert data[24:26] == bytes([depth, 3])
+    assert np.array_equal(decode(data, Path("indexed.png")), from_rgb(colours[indices]))
