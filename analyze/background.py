@@ -200,10 +200,10 @@ def _free_backdrop(
     layers, screen_at = reference.layers, registration.framing.screen_at
     behind = ~registration.placed(layers.stage)
     theirs = shifted(layers.plate, screen_at, own.shape)
-    their_stage = shifted(grown(layers.stage | layers.ambient, 4), screen_at, own.shape)
     on_screen = registration.outside_overlay & observed & ~props
-    open_view = on_screen & ~registration.placed(grown(layers.stage | layers.ambient, 4))
-    changed = differs(own, theirs) & open_view & ~their_stage & shifted(layers.known, screen_at, own.shape)
+    open_view = on_screen & ~registration.placed(reference.footprint)
+    open_in_both = open_view & shifted(layers.known & ~reference.footprint, screen_at, own.shape)
+    changed = differs(own, theirs) & open_in_both
     clouds, cloud_name = _clouds(registration, own, theirs)
     same = _tile_share(changed & ~clouds) <= limit.SAME_BACKDROP_TILES
     if "backdrop" not in allowed and not same:
@@ -225,8 +225,7 @@ def _free_backdrop(
             )
         return behind if not same else np.zeros(own.shape, bool)
     if not same:
-        telling = open_view & ~their_stage & ~clouds & shifted(layers.known, screen_at, own.shape)
-        telling &= background.visible & differs(registration.plate, theirs)
+        telling = open_in_both & ~clouds & background.visible & differs(registration.plate, theirs)
         along = count(telling & ~differs(own, registration.plate))
         background.slid = along >= max(limit.SLID_SHARE * count(telling), limit.SLID_AREA * own.size)
     if profile.water.empty:
@@ -299,8 +298,9 @@ def _seams(own: Picture, within: Mask, *known: Picture) -> Mask:
 
 def _bands(own: Picture, within: Mask, theirs: Picture, profile: Profile) -> Mask:
     """Whole rows or columns gone black, as when the picture has slid and only seems to be a moved stage."""
-    blank = is_black(own) & ~profile.water.holds(own) & ~profile.sky.holds(own)
-    bands = np.zeros(own.shape, bool)
-    for axis in (0, 1) if blank.any() else ():
-        bands |= blank.all(axis=axis, keepdims=True) & ~is_black(theirs).all(axis=axis, keepdims=True)
+    black, bands = is_black(own), np.zeros(own.shape, bool)
+    for axis in (0, 1):
+        if black.all(axis=axis).any():
+            blank = black & ~profile.water.holds(own) & ~profile.sky.holds(own)
+            bands |= blank.all(axis=axis, keepdims=True) & ~is_black(theirs).all(axis=axis, keepdims=True)
     return bands & within

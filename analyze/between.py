@@ -30,6 +30,7 @@ class _Motion:
         self.area, self._behind, self._palette = area, background[area.slices].copy(), palette
         parts = [picture[area.slices].copy() for picture in pictures]
         self._frames = [(part, differs(part, self._behind)) for part in parts]
+        self._sizes = [count(mask) for _, mask in self._frames]
 
     def allows(self, view: Picture) -> bool:
         here = np.ascontiguousarray(view[self.area.slices])
@@ -37,10 +38,9 @@ class _Motion:
         return self._has_size(shown) and self._has_colours(here[shown]) and self._has_shapes(here, shown)
 
     def _has_size(self, shown: Mask) -> bool:
-        sizes, (low, high) = [count(mask) for _, mask in self._frames], limit.BETWEEN_SIZES
-        return (
-            low * min(sizes) - limit.SPRITE_AREA <= count(shown) <= high * max(sizes) + 4 * limit.SPRITE_AREA
-        )
+        low, high = limit.BETWEEN_SIZES
+        least, most = low * min(self._sizes), high * max(self._sizes)
+        return least - limit.SPRITE_AREA <= count(shown) <= most + 4 * limit.SPRITE_AREA
 
     def _has_colours(self, pixels: Picture) -> bool:
         return count(~self._palette.holds(pixels)) < limit.SPRITE_AREA and all(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -86,8 +87,7 @@ class Comparison:
             found = self.evidence_against(shot, self.registration.sprite(pose))
             if self.background.varied and found.total:
                 found = found.without_specks(limit.NOISE_AREA)
-            if len(self._found) >= limit.FOREGROUND_CACHE:
-                del self._found[next(iter(self._found))]
+            _make_room(self._found)
             self._found[shot, pose] = found
         return found
 
@@ -130,8 +130,7 @@ class Comparison:
 
     def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
         if shot not in self._foregrounds:
-            if len(self._foregrounds) >= limit.FOREGROUND_CACHE:
-                del self._foregrounds[next(iter(self._foregrounds))]
+            _make_room(self._foregrounds)
             mask = self._standing_out(self.registration.view(shot))
             box = bounds(mask)
             self._foregrounds[shot] = box, mask[box.slices].copy()
@@ -151,3 +150,8 @@ class Comparison:
         if background.junk is not None:
             mask |= background.junk & ~differs(view, background.picture)
         return mask
+
+
+def _make_room(cache: dict[Any, Any]) -> None:
+    if len(cache) >= limit.FOREGROUND_CACHE:
+        del cache[next(iter(cache))]

@@ -65,7 +65,7 @@ def _triaged(bank: Bank, footage: Footage) -> Trial:
             settings.setdefault((take.stage is None, take.stage, take.width, take.height), number)
     trials = []
     for take_number in [settings[key] for key in sorted(settings)][:MAX_SETTINGS] or [0]:
-        trials.append(look_at(footage, reference_of(bank, take_number), frozenset(), recolour=False)[0])
+        trials.append(look_at(footage, reference_of(bank, take_number), frozenset())[0])
         if trials[-1].recognised:
             return trials[-1]
     return max(trials, key=lambda trial: trial.examiner.registration.framing.fits)

@@ -15,10 +15,8 @@ from analyze.trial import Trial, glance_at, settle
 from refbank.profile import Allowance
 
 
-def try_take(
-    footage: Footage, reference: Reference, allowed: frozenset[Allowance], naming: bool = True
-) -> Trial:
-    return follow(*glance_at(footage, reference), allowed, naming)
+def try_take(footage: Footage, reference: Reference, allowed: frozenset[Allowance]) -> Trial:
+    return follow(*glance_at(footage, reference), allowed, naming=True)
 
 
 def follow(trial: Trial, showing: list[Shot], allowed: frozenset[Allowance], naming: bool) -> Trial:

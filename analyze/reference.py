@@ -117,9 +117,13 @@ class Reference:
         )
 
     @cached_property
+    def footprint(self) -> Mask:
+        """The stage with its rim and waves: all that is not surely backdrop."""
+        return grown(self.layers.stage | self.layers.ambient, 4)
+
+    @cached_property
     def backdrop_landmarks(self) -> Landmarks:
-        layers = self.layers
-        return Landmarks.of(layers.plate, layers.known & ~grown(layers.stage | layers.ambient, 4))
+        return Landmarks.of(self.layers.plate, self.layers.known & ~self.footprint)
 
     @cached_property
     def keyframes(self) -> list[int]:

@@ -141,8 +141,7 @@ def scouts(bank: Bank, footage: Footage) -> list[tuple[Trial, list[Shot]]]:
             kinds.setdefault((take.stage, take.width, take.height), number)
     found = []
     for (stage, _, _), number in sorted(kinds.items(), key=lambda kind: kind[0][0] or 0)[:MAX_SCOUTS]:
-        trial, showing = look_at(footage, reference_of(bank, number), frozenset(ALLOWANCES), recolour=False)
-        shots = [shot for shot in footage.shots if shot in showing]
+        trial, shots = look_at(footage, reference_of(bank, number), frozenset(ALLOWANCES))
         if stage is None and trial.examiner.registration.framing.fits:
             lit = (r.shot for r in trial.readings if r.dump.shot and r.screen in ("unknown", "scene"))
             shots = [

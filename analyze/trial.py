@@ -54,12 +54,12 @@ class Trial:
 
 
 def look_at(
-    footage: Footage, reference: Reference, allowed: frozenset[Allowance], recolour: bool = True
-) -> tuple[Trial, set[Shot]]:
-    """Register the reference, triage the dumps and work out the run's background."""
-    trial, showing = glance_at(footage, reference, recolour)
+    footage: Footage, reference: Reference, allowed: frozenset[Allowance]
+) -> tuple[Trial, list[Shot]]:
+    """A glance at the dumps in their own colours, with the run's background worked out."""
+    trial, showing = glance_at(footage, reference, recolour=False)
     settle(trial, showing, allowed)
-    return trial, set(showing)
+    return trial, showing
 
 
 def settle(trial: Trial, showing: list[Shot], allowed: frozenset[Allowance]) -> None:

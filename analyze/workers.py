@@ -12,7 +12,6 @@ from typing import TypeVar
 
 from refbank.bank.reader import Bank
 from refbank.bank.records import BankIndex
-from refbank.heap import keep_freed_memory
 from refbank.progress import Reporter
 
 _Item = TypeVar("_Item")
@@ -61,7 +60,6 @@ def _open_bank(folder: Path, index: str) -> None:
     """The parent has verified this very index, and a build may since have published another."""
     global _bank
     _bank = Bank(folder, BankIndex.model_validate_json(index))
-    keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from refbank import limits
 from refbank.errors import UnreadablePicture
+from refbank.heap import keep_freed_memory
 from refbank.hush import hushed
 from refbank.pixels import Picture, channels, from_channels
 from refbank.textfiles import printable
@@ -31,9 +32,7 @@ _CUT_OFF = "the file is cut off. Capture it again"
 _DAMAGED = "the picture data is damaged or cut off. Capture it again"
 _ANIMATED = "the file holds several frames. Save each as its own PNG"
 
-# glibc hands picture-sized blocks back to the system until it has seen a larger one freed. Faulting
-# them in again for every file triples the time of a decode, so show it one. No page is touched.
-np.empty(24 << 20, np.uint8)
+keep_freed_memory()
 # Pillow warns of what our own errors say better. `catch_warnings` is not safe across threads.
 warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 logging.getLogger("PIL").addHandler(logging.NullHandler())

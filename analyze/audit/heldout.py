@@ -142,7 +142,7 @@ def _embedded(
 
 def _foregrounds(bank: Bank, take: int, files: list[FrameFile]) -> list[Sprite | None]:
     footage = footage_of(files, [as_captured(read_picture(file.path)) for file in files], bank.profile)
-    examiner = look_at(footage, Reference(bank, take), frozenset(), recolour=False)[0].examiner
+    examiner = look_at(footage, Reference(bank, take), frozenset())[0].examiner
     return [examiner.query(shot) for shot in footage.shots]
 
 

@@ -30,11 +30,11 @@ def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     area, wrong = found.box.slices, found.kinds > 0
     sprite = case.examiner.registration.sprite(pose)
     expected = sprite.over(case.examiner.background.picture)[area]
-    wanted, got = colour_classes(expected[wrong]), colour_classes(case.view[area][wrong])
-    if _purity(wanted, case.view[area][wrong]) < limit.COLOUR_PURITY:
+    wanted, seen = colour_classes(expected[wrong]), case.view[area][wrong]
+    if _purity(wanted, seen) < limit.COLOUR_PURITY:
         return False
     common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
-    if count(np.bincount(got) >= 0.05 * len(got)) < min(len(common), 2):
+    if count(np.bincount(colour_classes(seen)) >= 0.05 * len(seen)) < min(len(common), 2):
         return False  # many colours become one: a blot
     # A wrong colour changes every pixel of that colour nearby, and a blot on a plain area does not.
     around = np.isin(colour_classes(expected), common) & closed(wrong, 3)

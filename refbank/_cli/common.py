@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import click
 
 from refbank.errors import RefbankError
-from refbank.heap import keep_freed_memory
 from refbank.progress import Reporter
 from refbank.textfiles import printable
 
@@ -63,7 +62,6 @@ class Command(click.Command):
         # Work is shared out by run and by scene; the libraries' own thread pools would only compete.
         for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")
-        keep_freed_memory()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
