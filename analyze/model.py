@@ -6,7 +6,7 @@ Boxes and layers are in the dump's own pixels. Frame numbers are those in the fi
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from refbank.metrics import Metrics
 from refbank.pixels import Box, Bytes, Picture, Sprite
@@ -142,6 +142,37 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Segment:
+    """A stretch of the run: one playing of a scene, or what lies before, between or after such."""
+
+    scene: str | None  # None outside the scenes
+    first_frame: int
+    last_frame: int
+    verdict: Verdict  # outside the scenes: inconclusive, unless something there is wrong
+    kind: Literal["scene", "lead_in", "between", "tail"] = "scene"
+    note: str = ""  # a plain phrase, such as why it is inconclusive
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Shares of the expected scene's pixels, which add up to 1."""
+
+    same: float
+    allowed: float
+    unchecked: float
+    wrong: float
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    why: str  # a noun phrase, such as "an unknown backdrop"
+    share: float  # of the pixels of the dumps from first_frame to last_frame
+    first_frame: int
+    last_frame: int
+    box: Box  # around all of it
+
+
+@dataclass(frozen=True)
 class Summary:
     run: str  # the run folder's name
     scene: str | None
@@ -165,6 +196,10 @@ class Summary:
     findings: tuple[Finding, ...] = ()  # the dominant one first
     explanations: tuple[Explanation, ...] = ()
     notes: tuple[str, ...] = ()
+    segments: tuple[Segment, ...] = ()  # in order; every readable dump is in one
+    ledger: Ledger | None = None  # None in a report that was stored without one
+    unchecked: tuple[Unchecked, ...] = ()  # for each segment and reason
+    advice: str | None = None  # what to do next, where the reason does not say
 
 
 @dataclass(frozen=True)
@@ -210,3 +245,11 @@ class RunPictures(Protocol):
 
     def difference(self, index: int) -> Difference | None:
         """Against the dump's reference_match; None where nothing is wrong or nothing was compared."""
+
+
+@runtime_checkable
+class Shading(Protocol):
+    """RunPictures that can also show what was not checked."""
+
+    def unchecked(self, index: int) -> Layer | None:
+        """Its mask marks the dump's unchecked pixels; None where there are none."""
