@@ -13,9 +13,12 @@ from analyze.model import (
     Finding,
     FrameResult,
     Layer,
+    Ledger,
     Match,
     Presence,
+    Segment,
     Summary,
+    Unchecked,
     Variation,
     Wrong,
 )
@@ -163,3 +166,63 @@ class FakeRun:
                 kinds[part(index).slices] = wrong
                 box = box.union(part(index))
         return Difference(box, kinds[box.slices]) if box.width else None
+
+
+class FakeStory(FakeRun):
+    """After the lead-in, each scene plays for `length` dumps, and a walk of three follows it. Has Shading.
+
+    The third scene is doubtful. Unchecked are the first scene's backdrop, a box in the third, and all outside
+    the scenes.
+    """
+
+    NAMES = ("FISHING-1", "STAND-5", "JOHNNY-3", "ACTIVITY-12", "MARY-2", "BUILDING-4", "VISITOR-1")
+    RAFT = Box(150, 90, 30, 20)
+
+    def __init__(self, scenes=3, length=6, **options):
+        super().__init__(count=3 + scenes * (length + 3), lead_in=3, **options)
+        self.segments = [Segment(None, 0, 120, "inconclusive", "lead_in")]
+        for number in range(scenes):
+            first = 60 * (3 + number * (length + 3))
+            walk = first + 60 * length
+            verdict, note = ("inconclusive", "too few dumps") if number == 2 else ("validated", "")
+            self.segments += [
+                Segment(self.NAMES[number % len(self.NAMES)], first, walk - 60, verdict, note=note),
+                Segment(None, walk, walk + 120, "inconclusive", "between" if number < scenes - 1 else "tail"),
+            ]
+
+    def analysis(self, scene="FISHING-1", **changes):
+        whole, unchecked = Box(0, 0, *self.plate.shape[::-1]), []
+        for part in self.segments:
+            if layer := self.unchecked(part.first_frame // 60):
+                why = {"lead_in": "boot screens", "scene": "an unknown backdrop"}.get(part.kind, "the walks")
+                why, box = ("an unknown raft", self.RAFT) if layer.key == "raft" else (why, whole)
+                share = layer.sprite.area / self.plate.size
+                unchecked.append(Unchecked(why, share, part.first_frame, part.last_frame, box))
+        accounts = {
+            "segments": tuple(self.segments),
+            "ledger": Ledger(0.02, 0.00399, 0.976, 0.00001),
+            "unchecked": tuple(unchecked),
+            "best_global_match_scene": "FISHING-1",
+        }
+        return super().analysis(scene, **accounts | changes)
+
+    def _segment(self, index):
+        return next(part for part in self.segments if 60 * index <= part.last_frame)
+
+    def _frame(self, index, scene):
+        part = self._segment(index)
+        frame = super()._frame(index, part.scene or "FISHING-1")
+        if part.kind in ("between", "tail"):
+            return replace(frame, state="tail", reference_match=None)
+        return replace(frame, state="doubtful") if part.note else frame
+
+    def unchecked(self, index):
+        part = self._segment(index)
+        if part.kind != "scene":
+            return Layer("all", Sprite.whole(self.plate))
+        if part == self.segments[1]:
+            backdrop = self.actor(index).over(self.plate) != ACTOR
+            return Layer(f"pose {index}", Sprite(0, 0, self.plate, backdrop))  # a reference's key too
+        if part.note:
+            return Layer("raft", Sprite.whole(self.plate[self.RAFT.slices]).moved((self.RAFT.x, self.RAFT.y)))
+        return None

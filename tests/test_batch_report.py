@@ -7,15 +7,17 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from fake_runs import HOSTILE, FakeRun, entry_of
+from fake_runs import HOSTILE, FakeRun, FakeStory, entry_of
 from markdown_it import MarkdownIt
 from output_schemas import read_valid
 
+from analyze.model import Segment, Unchecked
 from analyze.reports.batch import assess_batch, batch_json, read_baseline, unusable_entry, write_batch_report
 from analyze.reports.junit import write_junit
 from analyze.reports.markdown import write_markdown
 from analyze.reports.terminal import batch_table, run_lines
 from refbank.errors import RefbankError
+from refbank.pixels import Box
 
 
 def batch_of(*entries, scenes=(), known=(), baseline=None):
@@ -217,3 +219,45 @@ def test_terminal_spells_out_control_characters():
     for text in (batch_table(batch), run_lines(batch, Path("page.html"))):
         assert "A\\x1b[2J\\x0a\\u202e-1" in text
         assert text.replace("\n", "").isprintable()
+
+
+def lines_of(entry):
+    return run_lines(batch_of(entry), Path("page.html")).splitlines()
+
+
+def test_terminal_gives_advice_what_played_and_what_was_not_checked(tmp_path):
+    assert lines_of(FakeStory().write(tmp_path, advice="Run `refbank approve`."))[1:5] == [
+        "Every dump matches.",
+        "Run `refbank approve`.",
+        "Played: FISHING-1 (validated), STAND-5 (validated), JOHNNY-3 (inconclusive)",
+        "Not checked: the walks (3 stretches), an unknown backdrop (98% of frames 180 to 480), "
+        "boot screens (frames 0 to 120), an unknown raft (2% of frames 1260 to 1560).",
+    ]
+
+
+def test_terminal_is_silent_on_one_scene_that_was_checked_whole():
+    segments = Segment(None, 0, 60, "inconclusive", "lead_in"), Segment("FISHING-1", 120, 660, "validated")
+    assert lines_of(entry_of(segments=segments))[2:] == ["Review: page.html"]
+
+
+def test_terminal_bounds_a_long_story_and_weighs_merged_shares():
+    box = Box(0, 0, 9, 9)
+    unchecked = [Unchecked(f"{number}\n" + "x" * 200, 0.001, 5, 5, box) for number in range(38)]
+    unchecked += [Unchecked("clouds", 0.1, 0, 299, box), Unchecked("clouds", 0.5, 300, 399, box)]
+    segments = [Segment(f"S-{at}", at, at, "validated" if at < 19 else "inconclusive") for at in range(20)]
+    entry = entry_of(segments=tuple(segments), unchecked=tuple(unchecked), frames_analyzed=20)
+    played, not_checked = lines_of(entry)[2:4]
+    assert played.endswith("S-11 (validated) and 8 more (1 not validated)")
+    assert not_checked.startswith("Not checked: clouds (20% of 2 stretches), 0\\x0axx")
+    assert not_checked.endswith("... (0.1% of frame 5) and 34 more.") and len(not_checked) < 450
+
+
+@pytest.mark.parametrize("name", ["vision-summary.json", "vision-batch.json"])
+def test_report_stored_without_the_accounts_is_valid_and_a_baseline(tmp_path, name):
+    batch = batch_json(batch_of(entry_of("frozen")))
+    summary = batch["runs"][0]["summary"]
+    for key in ("segments", "ledger", "unchecked", "advice"):
+        del summary[key]
+    (tmp_path / name).write_text(json.dumps(batch if "batch" in name else summary))
+    read_valid(tmp_path / name)
+    assert batch_of(entry_of(), baseline=read_baseline(tmp_path)).rows[0].change == "fixed"

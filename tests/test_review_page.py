@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fake_runs import HOSTILE, HOSTILE_CAPTION, FakeRun
+from fake_runs import HOSTILE, HOSTILE_CAPTION, FakeRun, FakeStory
 from PIL import Image
 from playwright.sync_api import expect
 
-from analyze.model import Explanation
+from analyze.model import Explanation, Segment, Unchecked
 from analyze.reports import atlas
 from analyze.reports.run import write_run_report
 from refbank.pixels import Box, bounds, from_rgb
@@ -254,7 +254,7 @@ def test_run_that_never_reaches_a_scene_survives_every_key(visit, tmp_path, run)
     analysis = run.analysis()
     write_run_report(replace(analysis, summary=replace(analysis.summary, scene=None)), run, tmp_path)
     page = visit(tmp_path / "vision-review.html")
-    press(page, *"1234 nzz+-0rlpp,u[]", "Home", "End", "ArrowLeft")
+    press(page, *"1234 snzz+-0rlpp,u[]", "Home", "End", "ArrowLeft")
     page.wait_for_selector("#viewer[aria-busy=false]")
     expect(page.locator("header")).to_contain_text("not stated")
 
@@ -263,3 +263,102 @@ def test_page_without_its_pictures_says_what_is_missing(visit, report, tmp_path)
     page = visit(shutil.copy(report, tmp_path / report.name))
     expect(page.get_by_role("img", name="keep the vision-assets folder")).to_have_count(3)
     page.problems.clear()
+
+
+STORY = FakeStory()
+
+
+@pytest.fixture(scope="module")
+def story(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("story")
+    STORY.write(folder, reason="It passes `--strict`.", advice=f"Run `refbank approve {HOSTILE}`, or ` not.")
+    return folder / "vision-review.html"
+
+
+def test_header_gives_the_advice_the_ledger_and_what_was_not_checked(visit, story):
+    page = visit(story)
+    expect(page.locator("header code")).to_have_text(["--strict", f"refbank approve {HOSTILE}"])
+    expect(page.locator("#advice")).to_contain_text(", or ` not.")
+    expect(page.locator("#ledger")).to_have_text("Pixels 2% same, 0.4% allowed, 98% unchecked, <0.01% wrong")
+    expect(page.locator("#not-checked")).to_contain_text("Not checked: the walks (3 stretches), an unknown")
+    page.locator("#played button").nth(1).click()
+    assert_at(page, 720)
+
+
+def test_page_without_accounts_shows_none(visit, report):
+    page = visit(report)
+    assert not page.locator("#advice, #ledger, #played, #not-checked, #segments, [data-do=shade]").count()
+    press(page, "s")
+    page.wait_for_selector("#viewer[aria-busy=false]")
+    expect(page.locator("figcaption").first).not_to_contain_text("unchecked")
+
+
+def test_header_lists_what_played_where_no_scene_was_expected(visit, tmp_path):
+    STORY.write(tmp_path, scene=None)
+    page = visit(tmp_path / "vision-review.html")
+    expect(page.locator("#played button")).to_have_text(
+        ["✓ FISHING-1 (validated)", "✓ STAND-5 (validated)", "? JOHNNY-3 (inconclusive)"]
+    )
+    expect(page.locator("header")).not_to_contain_text("Shows")
+
+
+@pytest.mark.parametrize("index", [3, 7, 9, 22])  # a backdrop, one stored as a change to it, all, a box
+def test_shading_covers_exactly_the_unchecked_pixels(visit, story, index):
+    page = visit(story, f"#frame={60 * index}")
+    press(page, "2")
+    assert_shows(page, STORY.dump(index))
+    before = pane(page)[1:-1, 1:-1]
+    press(page, "s")
+    sprite = STORY.unchecked(index).sprite
+    expect(page.locator("figcaption")).to_contain_text(f"{sprite.area:,} unchecked")
+    changed = (pane(page)[1:-1, 1:-1] != before)[bounds(before != GROUND).slices]
+    expected = np.zeros(STORY.plate.shape, bool)
+    expected[sprite.box.slices] = sprite.mask
+    scale = changed.shape[0] // expected.shape[0]
+    np.testing.assert_array_equal(changed, expected.repeat(scale, 0).repeat(scale, 1))
+    page.get_by_role("button", name="Unchecked", pressed=True).click()
+    assert_shows(page, STORY.dump(index))
+
+
+def test_segments_are_clickable_and_name_each_dump(visit, story):
+    page = visit(story)
+    band, details = page.locator("#segments button"), page.locator("#details .segment")
+    expect(band).to_have_text(
+        ["✓ FISHING-1", "Between scenes", "✓ STAND-5", "Between scenes", "? JOHNNY-3", "After the scene"]
+    )
+    expect(page.locator("#states")).to_contain_text("Between scenes 6After the scene 3")
+    band.nth(1).click()
+    assert_at(page, 540)
+    expect(page.locator("#position .badge")).to_contain_text("Between scenes")
+    expect(details).to_contain_text("Between scenes, frames 540 to 660Not checkedthe walks")
+    band.nth(4).click()
+    expect(details).to_contain_text("JOHNNY-3 (inconclusive), frames 1260 to 1560: too few dumps")
+    expect(page.locator("#segments [aria-current=true]")).to_have_text("? JOHNNY-3")
+    press(page, "l")
+    expect(band.first).to_have_text("Lead-in")
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_every_scene_of_a_long_story_is_named_in_full(visit, tmp_path, width):
+    FakeStory(scenes=10, length=12).write(tmp_path)
+    page = visit(tmp_path / "vision-review.html", viewport={"width": width, "height": 800})
+    expect(page.locator("#segments button")).to_have_count(20)
+    whole = """(names) => names.map((name) =>
+        name.scrollWidth <= name.parentNode.clientWidth && name.scrollHeight <= name.clientHeight + 1)"""
+    assert page.locator("#segments button:not(.none) span").evaluate_all(whole) == [True] * 10
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_accounts_stay_text_and_a_fault_between_scenes_is_not_grey(visit, tmp_path):
+    segments = (
+        Segment(HOSTILE, 180, 300, "validated", note=HOSTILE_CAPTION),
+        Segment(None, 360, 660, "title_black_persistence", "between"),
+        Segment(None, 720, 1380, "inconclusive"),
+    )
+    unchecked = (Unchecked(HOSTILE, 0.5, 180, 300, Box(0, 0, 9, 9)),)
+    RUN.write(tmp_path, segments=segments, unchecked=unchecked, advice=HOSTILE_CAPTION)
+    page = visit(tmp_path / "vision-review.html", "#frame=180")
+    for place in ("#played", "#not-checked", "#segments", "#details .segment"):
+        expect(page.locator(place)).to_contain_text(HOSTILE)
+    expect(page.locator("#segments .fail")).to_have_text("✕ Between scenes")
+    assert page.locator("i, img").count() == 0 and page.evaluate("window.pwned") is None

@@ -1,3 +1,4 @@
+import json
 import os
 import pickle
 from dataclasses import replace
@@ -5,12 +6,13 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from fake_runs import FakeRun
+from fake_runs import FakeRun, FakeStory
 from jsonschema import Draft202012Validator, ValidationError
 from output_schemas import SCHEMAS, read_valid
 from PIL import Image
 
 from analyze import model
+from analyze.reports._accounts import share_text
 from analyze.reports.run import (
     check_writable,
     opening_index,
@@ -149,3 +151,43 @@ def test_page_opens_on_the_dump_that_says_most():
     unsure = FakeRun().analysis(dominant_failure_mode="too_little_evidence")
     frames = (*unsure.frames[:10], replace(unsure.frames[10], state="doubtful"))
     assert opening_index(replace(unsure, frames=frames)) == 10
+
+
+def test_page_of_a_story_opens_in_the_expected_scene_unless_another_is_wrong():
+    story = FakeStory(scenes=8)  # FISHING-1 plays in dumps 3 to 8, and again at the end
+    unsure = {"verdict": "inconclusive", "dominant_failure_mode": "too_little_evidence"}
+    assert opening_index(story.analysis()) == opening_index(story.analysis(None)) == 6
+    assert opening_index(story.analysis("STAND-5")) == 15
+    assert opening_index(story.analysis(verdict="inconclusive", dominant_failure_mode="ended_early")) == 8
+    assert opening_index(story.analysis(**unsure)) == 6  # only JOHNNY-3 has doubtful dumps
+    assert opening_index(story.analysis("JOHNNY-3", **unsure)) == 21
+    assert opening_index(story.analysis(None, **unsure)) == 21
+    assert opening_index(FakeStory(holed=[14]).analysis()) == 14
+
+
+def test_accounts_follow_the_schema(tmp_path):
+    FakeStory().write(tmp_path, advice="Look.")
+    summary = read_valid(tmp_path / "vision-summary.json")
+    assert {part["kind"] for part in summary["segments"]} == {"lead_in", "scene", "between", "tail"}
+    assert (summary["ledger"]["unchecked"], summary["unchecked"][0]["why"]) == (0.976, "boot screens")
+
+
+def test_only_none_reads_as_0_percent_and_only_all_as_100():
+    shares = [0, 1e-7, 0.0003, 0.004, 0.82, 0.996, 0.9997, 1 - 1e-7, 1]
+    texts = ["0%", "<0.01%", "0.03%", "0.4%", "82%", "99.6%", "99.97%", ">99.99%", "100%"]
+    assert list(map(share_text, shares)) == texts
+
+
+def test_masks_are_stored_once_and_a_backdrop_around_a_moving_actor_costs_little(tmp_path):
+    FakeStory(scenes=2, length=70, size=(640, 480)).write(tmp_path)
+    files = contents(tmp_path)
+    view = json.loads(files["vision-review.html"].partition(b'id="view-data">')[2].partition(b"</script>")[0])
+    masks = {shown["unchecked"]["picture"] for shown in view["shown"] if shown["unchecked"]}
+    assert len(masks) == 70 + 2  # and the whole picture, in the sizes of the boot frame and the rest
+    assert len(json.dumps([view["pictures"][mask] for mask in masks])) < 60_000
+    assert not view["thinned"] and sum(map(len, files.values())) < 1_000_000
+
+
+def test_thinned_story_stays_under_a_megabyte(tmp_path):
+    FakeStory(scenes=10, length=12, noisy=True).write(tmp_path)
+    assert sum(map(len, contents(tmp_path).values())) < 1_000_000

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from analyze.model import Analysis, Difference, FrameResult, Layer, Match, RunPictures, Wrong
-from analyze.reports.atlas import SHEET_COLUMNS, SHEET_TILES, TILE, Atlas
+from analyze.model import Analysis, Difference, FrameResult, Layer, Match, RunPictures, Shading, Wrong
+from analyze.reports.atlas import CLEAR, SHEET_COLUMNS, SHEET_TILES, TILE, Atlas
 from analyze.reports.folder import remove_assets
 from refbank.pixels import Sprite, count
 
@@ -19,7 +19,7 @@ OUTSIDE_SCENE = ("lead_in", "tail")
 
 @dataclass(frozen=True)
 class Mark:
-    """The wrong pixels of one kind."""
+    """The wrong pixels of one kind, or the unchecked ones."""
 
     kind: str
     picture: int
@@ -33,6 +33,7 @@ class Shown:
     dump: int
     matches: list[list[int] | None]  # the layers of each of MATCHES
     marks: list[Mark]
+    unchecked: Mark | None = None
 
 
 class Gallery:
@@ -43,6 +44,7 @@ class Gallery:
         self._frames, self._pictures = analysis.frames, pictures
         self._dumps: dict[str, int] = {}
         self._layers: dict[str, int] = {}
+        self._shades: dict[tuple[str, int, int], Mark | None] = {}
 
     def add(self, index: int) -> None:
         key, frame = self._pictures.key(index), self._frames[index]
@@ -53,8 +55,12 @@ class Gallery:
         matches: list[Match | None] = [getattr(frame, name) for name in MATCHES]
         layers = {match: self._match(index, match) for match in dict.fromkeys(matches) if match}
         marks = self._marks(self._pictures.difference(index))
+        number = self._dumps[key]
         self.shown[index] = Shown(
-            self._dumps[key], [layers[match] if match else None for match in matches], marks
+            number,
+            [layers[match] if match else None for match in matches],
+            marks,
+            self._unchecked(index, number),
         )
 
     def page_data(self) -> dict[str, Any]:
@@ -93,6 +99,26 @@ class Gallery:
                 stencil = Sprite(difference.box.x, difference.box.y, np.zeros(mask.shape, np.uint32), mask)
                 marks.append(Mark(kind.name.lower(), self.atlas.add_sprite(stencil), pixels))
         return marks
+
+    def _unchecked(self, index: int, dump: int) -> Mark | None:
+        layer = self._pictures.unchecked(index) if isinstance(self._pictures, Shading) else None
+        if layer is None:
+            return None
+        tiled = self.atlas.pictures[dump]
+        key = layer.key, tiled.height, tiled.width
+        if key not in self._shades:
+            self._shades[key] = self._shade(layer.sprite, (tiled.height, tiled.width))
+        return self._shades[key]
+
+    def _shade(self, sprite: Sprite, shape: tuple[int, int]) -> Mark | None:
+        """Stored whole, so that a backdrop around a moving actor costs only the tiles that change."""
+        stencil = Sprite(sprite.x, sprite.y, np.zeros(sprite.mask.shape, np.uint32), sprite.mask)
+        picture = stencil.over(np.full(shape, CLEAR))
+        if not (pixels := count(picture != CLEAR)):
+            return None
+        # Boxes, backdrops and whole pictures take turns, so each size has a series of its own.
+        series = f"unchecked {4 * pixels // picture.size}"
+        return Mark("unchecked", self.atlas.add_whole(picture, series), pixels)
 
 
 def write_gallery(

@@ -1,8 +1,11 @@
 """Rendering the templates. Scripts and styles are inlined, so that a page is one file."""
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from analyze.reports._accounts import share_text
+from analyze.reports.entry import outcome_of
 from analyze.reports.text import MODE_WORDS, SURROGATES, VERDICT_WORDS, counted, listed, spelled
 from refbank.resources import shipped
 
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
 @cache
 def _environment() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
-    from markupsafe import Markup
+    from markupsafe import Markup, escape
 
     folder = shipped("templates")
 
@@ -21,6 +24,10 @@ def _environment() -> "Environment":
     def inline(*names: str) -> Markup:
         """Read as they are, since compiling scripts as templates would only cost time."""
         return Markup("\n".join((folder / name).read_text("utf-8") for name in names))
+
+    def with_code(text: str) -> Markup:
+        """Escaped first, so that `backticks` are the only markup."""
+        return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
     environment = Environment(
         loader=FileSystemLoader(folder),
@@ -34,6 +41,9 @@ def _environment() -> "Environment":
     environment.filters.update(
         counted=counted,
         listed=listed,
+        outcome=outcome_of,
+        share=share_text,
+        with_code=with_code,
         percent=lambda share: f"{share:.0%}",
         # Only "<" can end a script element, and in JSON it occurs only inside strings.
         script_json=lambda text: Markup(text.replace("<", "\\u003c")),

@@ -4,6 +4,7 @@ from math import inf
 from pathlib import Path
 
 from analyze.model import Analysis, RunPictures
+from analyze.reports._accounts import played, unchecked_line
 from analyze.reports.documents import analysis_text, dumps, summary_json
 from analyze.reports.entry import RunEntry, outcome_of, scene_of
 from analyze.reports.folder import (
@@ -17,13 +18,15 @@ from analyze.reports.folder import (
 )
 from analyze.reports.gallery import write_gallery
 from analyze.reports.pages import render
+from analyze.reports.text import VERDICT_WORDS
 from analyze.reports.thumbnail import write_thumbnail
 
 __all__ = ["RunEntry", "check_writable", "remove_run_report", "summary_json", "write_run_report"]
 
 # Bytes. Validated runs are most of a build and are seldom opened, so their reports are kept small.
 VALIDATED_LIMIT = 1_000_000
-FIXED_COST = 120_000  # the page's own code, the summary and the thumbnail
+FIXED_COST = 120_000  # the page's own code and the thumbnail
+_DUMP_COST = 120  # the page's list of one dump's pictures
 LEAST_FOR_PICTURES = 400_000  # even where a long run's JSON alone passes the limit
 
 
@@ -31,7 +34,8 @@ def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> Ru
     summary, opening = analysis.summary, opening_index(analysis)
     frames_text = analysis_text(analysis)
     summary_text = dumps(summary_json(summary), indent=2) + "\n"
-    room = VALIDATED_LIMIT - FIXED_COST - 2 * len(frames_text.encode())  # the page holds a copy
+    json_size = 2 * len((frames_text + summary_text).encode())  # the page holds a copy
+    room = VALIDATED_LIMIT - FIXED_COST - json_size - _DUMP_COST * len(analysis.frames)
     budget = max(room, LEAST_FOR_PICTURES) if summary.verdict == "validated" else inf
 
     check_writable(out)
@@ -39,11 +43,14 @@ def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> Ru
     with writing(out):
         gallery = write_gallery(analysis, pictures, out, opening, budget)
         thumbnail = write_thumbnail(analysis, pictures, opening, out)
-    view = {**gallery.page_data(), "opening": opening}
+    view = {**gallery.page_data(), "opening": opening, "verdict_words": VERDICT_WORDS}
     page = render(
         "review/page.html",
         summary=summary,
         outcome=outcome_of(summary.verdict),
+        played=played(summary),
+        not_checked=unchecked_line(summary),
+        shaded=any(shown and shown.unchecked for shown in gallery.shown),
         kept=sum(map(bool, gallery.shown)) if gallery.thinned else None,
         data={"summary": summary_text, "analysis": frames_text, "view": dumps(view)},
     )
@@ -57,10 +64,11 @@ def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> Ru
 def opening_index(analysis: Analysis) -> int:
     """The dump that says most: the first bad or doubtful one, else a short run's last, else the middle."""
     summary, frames = analysis.summary, analysis.frames
-    for index, frame in enumerate(frames):
-        if frame.frame_number == summary.first_bad_frame:
+    candidates = _candidates(analysis)
+    for index in candidates:
+        if frames[index].frame_number == summary.first_bad_frame:
             return index
-    readable = [index for index, frame in enumerate(frames) if frame.state != "unreadable"]
+    readable = [index for index in candidates if frames[index].state != "unreadable"]
     scene = [index for index in readable if frames[index].state not in ("lead_in", "tail")]
     doubtful = [index for index in scene if frames[index].state == "doubtful"]
     if doubtful and summary.dominant_failure_mode == "too_little_evidence":
@@ -69,3 +77,24 @@ def opening_index(analysis: Analysis) -> int:
         return (scene or readable or [0])[-1]
     lively = [index for index in scene if frames[index].sprites_visible] or scene
     return lively[len(lively) // 2]
+
+
+def _candidates(analysis: Analysis) -> list[int]:
+    """The dumps to open on: any for a regression, else those of one playing of the expected scene."""
+    summary, frames = analysis.summary, analysis.frames
+    playings = [
+        [
+            index
+            for index, frame in enumerate(frames)
+            if part.first_frame <= frame.frame_number <= part.last_frame
+        ]
+        for part in played(summary)
+        if summary.scene in (None, part.scene)
+    ]
+    if not playings or outcome_of(summary.verdict) == "fail":
+        return list(range(len(frames)))
+    if summary.dominant_failure_mode == "too_little_evidence":
+        for playing in playings:
+            if any(frames[index].state == "doubtful" for index in playing):
+                return playing
+    return playings[0]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from analyze.reports._accounts import played_line, unchecked_line
 from analyze.reports.batch import Batch, Row
 from analyze.reports.text import counted, listed, one_line, variation_text
 
@@ -14,6 +15,8 @@ def run_lines(batch: Batch, page_path: Path) -> str:
     entry, summary = row.entry, row.entry.summary
     mode = f" ({summary.dominant_failure_mode})" if summary and entry.outcome != "pass" else ""
     lines = [f"{entry.scene or entry.name}: {entry.verdict}{mode}", entry.reason]
+    if summary:
+        lines += filter(None, [summary.advice, played_line(summary), unchecked_line(summary)])
     if summary and summary.variations:
         lines.append("Allowed variations: " + "; ".join(map(variation_text, summary.variations)))
     lines += _unreadable(batch)

@@ -20,6 +20,15 @@ function presenceText(things) {
     .join(", ");
 }
 
+function segmentFacts(frame) {
+  const segment = segmentOf(frame);
+  const reasons = summary.unchecked.filter((entry) => covers(entry, frame)).map(({ why }) => why);
+  return facts("Segment", [
+    ["Part of", segment && segmentText(segment)],
+    ["Not checked", [...new Set(reasons)].join(", ")],
+  ]);
+}
+
 function captionBlock(explanation) {
   const line = (label, text) => (text ? [element("p", "", `${label} `, element("q", "", text))] : []);
   return element(
@@ -35,7 +44,7 @@ function drawDetails() {
   const frame = frames[state.index];
   if (!frame) return $("details").replaceChildren(muted("The run has no dumps."));
   const { metrics } = frame;
-  const look = STATES[frame.state];
+  const look = STATES[stateOf(frame)];
   $("position").replaceChildren(
     bold(`Frame ${frame.frame_number}`),
     muted(`${state.index + 1} of ${frames.length}`),
@@ -46,6 +55,7 @@ function drawDetails() {
     element("h2", "", `Frame ${frame.frame_number} `, muted(frame.frame)),
     element("ul", "", ...[...frame.mismatch_reasons, ...frame.notes].map((text) => element("li", "", text))),
     ...summary.explanations.filter(({ frame_number }) => frame_number === frame.frame_number).map(captionBlock),
+    ...segmentFacts(frame),
     ...facts("Matches", MATCHES.map(({ key, words }) => [words, matchText(frame[key])])),
     ...facts("Labels", [
       ["Screen", frame.screen_type],

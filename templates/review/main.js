@@ -5,8 +5,8 @@ const DIVIDER_STEP = 0.05;
 const batchState = new URLSearchParams(location.search).get("batch");
 
 function drawControls() {
-  const pressed = [`mode ${state.mode}`, `against ${state.against}`, state.boxes && "boxes"];
-  for (const button of all("[data-do^=mode], [data-do^=against], [data-do=boxes]")) {
+  const pressed = [`mode ${state.mode}`, `against ${state.against}`, state.boxes && "boxes", state.shaded && "shade"];
+  for (const button of all("[data-do^=mode], [data-do^=against], [data-do=boxes], [data-do=shade]")) {
     button.setAttribute("aria-pressed", pressed.includes(button.dataset.do));
   }
   all("#findings button").forEach((button, at) => button.setAttribute("aria-current", at === findingInView()));
@@ -91,6 +91,11 @@ const actions = {
   against: (which) => change({ against: which ? Number(which) : (state.against + 1) % MATCHES.length }),
   divider: (by) => change({ mode: "swipe", divider: clamp(state.divider + by * DIVIDER_STEP, 0, 1) }),
   boxes: () => change({ boxes: !state.boxes }),
+  shade: () => change({ shaded: hasShading && !state.shaded }),
+  segment(number) {
+    const dumps = dumpsOf(summary.segments[number]);
+    goTo(dumps.find((index) => view.shown[index]) ?? dumps[0]);
+  },
   finding: (direction) => summary.findings.length && actions.showFinding(nextFinding(Number(direction))),
   showFinding(number) {
     const { first_frame, box } = summary.findings[number];
@@ -134,7 +139,7 @@ bind(actions, {
   ArrowLeft: "step -1", ArrowRight: "step 1", "Shift+ArrowLeft": "step -10", "Shift+ArrowRight": "step 10",
   Home: "first", End: "last", p: "play", n: "finding 1", "Shift+n": "finding -1", l: "leadIn",
   1: "mode side", 2: "mode flip", 3: "mode swipe", 4: "mode difference", " ": "flip",
-  r: "against", b: "boxes", ",": "divider -1", ".": "divider 1",
+  r: "against", b: "boxes", s: "shade", ",": "divider -1", ".": "divider 1",
   z: "closeUp", "+": "zoom 1", "=": "zoom 1", "-": "zoom -1", 0: "fit",
   u: "batch 0", "[": "batch -1", "]": "batch 1",
 });

@@ -4,6 +4,8 @@ const MARKS = {
   extra: { colour: "#2ee6ff", texture: "stripes" },
   changed: { colour: "#ffb000", texture: "dots" },
 };
+// Half clear, so that what went unchecked can still be looked at.
+const SHADE = { colour: "#c9a8ff80", texture: "stripes" };
 const BOX_COLOUR = "#ffe600";
 const TEXTURES = {
   stripes: (x, y) => (x + y) % 6 < 2,
@@ -52,27 +54,35 @@ function paintPicture(context, { canvas, x, y }) {
   context.drawImage(canvas, corner.x + x * scale, corner.y + y * scale, canvas.width * scale, canvas.height * scale);
 }
 
-function paintDifference(context, dump, marks) {
+function paintMask(context, mask, { colour, texture }) {
   const { width, height } = context.canvas;
+  const stencil = newCanvas(width, height).getContext("2d");
+  paintPicture(stencil, mask);
+  stencil.globalCompositeOperation = "source-in";
+  stencil.fillStyle = fillFor(stencil, colour, texture);
+  stencil.fillRect(0, 0, width, height);
+  context.drawImage(stencil.canvas, 0, 0);
+}
+
+function paintDump(context, { dump, unchecked }) {
+  paintPicture(context, dump);
+  if (unchecked) paintMask(context, unchecked, SHADE);
+}
+
+function paintDifference(context, { dump, marks, unchecked }) {
   context.globalAlpha = 0.5;
   context.filter = "grayscale(1) brightness(0.8)";
   paintPicture(context, dump);
   context.globalAlpha = 1;
   context.filter = "none";
-  for (const mark of marks) {
-    const stencil = newCanvas(width, height).getContext("2d");
-    paintPicture(stencil, mark);
-    stencil.globalCompositeOperation = "source-in";
-    stencil.fillStyle = fillFor(stencil, MARKS[mark.kind].colour, MARKS[mark.kind].texture);
-    stencil.fillRect(0, 0, width, height);
-    context.drawImage(stencil.canvas, 0, 0);
-  }
+  if (unchecked) paintMask(context, unchecked, SHADE);
+  for (const mark of marks) paintMask(context, mark, MARKS[mark.kind]);
 }
 
-function paintSwipe(context, dump, reference) {
+function paintSwipe(context, pictures, reference) {
   const { width, height } = context.canvas;
   const divider = Math.round(state.divider * width);
-  paintPicture(context, dump);
+  paintDump(context, pictures);
   context.save();
   context.beginPath();
   context.rect(divider, 0, width, height);

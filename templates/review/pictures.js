@@ -54,6 +54,7 @@ const picture = recentlyUsed(KEPT_PICTURES, async (number) => {
   const side = view.tile;
   strips.forEach(({ from, to, length }, at) => {
     const size = [length * side, side];
+    context.clearRect(to[0] * side, to[1] * side, ...size); // or the base would show through a mask's holes
     context.drawImage(images[at], from[0] * side, from[1] * side, ...size, to[0] * side, to[1] * side, ...size);
   });
   return { canvas, x: tiled.x, y: tiled.y };
@@ -78,12 +79,13 @@ async function picturesOf(index, wantedMatches) {
   const reference = (layers, which) =>
     layers && wantedMatches.includes(which) ? flattened(layers, view.pictures[shown.dump]) : null;
   try {
-    const [dump, matches, marks] = await Promise.all([
+    const [dump, matches, marks, unchecked] = await Promise.all([
       picture(shown.dump),
       Promise.all(shown.matches.map(reference)),
       Promise.all(shown.marks.map(async (mark) => ({ ...mark, ...(await picture(mark.picture)) }))),
+      state.shaded && shown.unchecked ? picture(shown.unchecked.picture) : null,
     ]);
-    return { dump, matches, marks };
+    return { dump, matches, marks, unchecked };
   } catch (error) {
     return { problem: error.message };
   }

@@ -16,6 +16,7 @@ const [ALIGNED, EXPECTED, GLOBAL] = [0, 1, 2];
 // Later ones are drawn over earlier ones.
 const STATES = {
   lead_in: { words: "Lead-in", sign: "–", tone: "none", colour: "muted", height: 0.2 },
+  between: { words: "Between scenes", sign: "–", tone: "none", colour: "muted", height: 0.2 },
   tail: { words: "After the scene", sign: "–", tone: "none", colour: "muted", height: 0.2 },
   match: { words: "Match", sign: "✓", tone: "pass", colour: "pass", height: 0.5 },
   doubtful: { words: "Doubtful", sign: "?", tone: "doubt", colour: "doubt", height: 0.75, texture: "dots" },
@@ -28,6 +29,7 @@ const indexOfFrame = new Map(frames.map((frame, index) => [frame.frame_number, i
 const sceneStart = Math.max(frames.findIndex(({ state }) => state !== "lead_in" && state !== "unreadable"), 0);
 const showsOtherScene = Boolean(summary.scene && summary.best_global_match_scene) &&
   summary.best_global_match_scene !== summary.scene;
+const hasShading = view.shown.some((shown) => shown?.unchecked);
 const hasMatches = frames.some((frame) => MATCHES.some(({ key }) => frame[key]));
 
 const state = {
@@ -37,6 +39,7 @@ const state = {
   flipped: false,
   divider: 0.5,
   boxes: true,
+  shaded: false,
   leadInFolded: sceneStart > 0,
   finding: summary.findings.length ? 0 : null,
   playing: false,
@@ -45,6 +48,31 @@ const state = {
 const firstUnfolded = () => (state.leadInFolded ? sceneStart : 0);
 const percent = (share) => `${Math.floor(share * 1000) / 10}%`; // rounded down: 100% is never nearly
 const matchName = (match) => `${match.scene}${match.variant ? ` (${match.variant})` : ""} · ${match.frame}`;
+
+const covers = (range, frame) => range.first_frame <= frame?.frame_number && frame.frame_number <= range.last_frame;
+const segmentOf = (frame) => summary.segments.find((segment) => covers(segment, frame));
+const dumpsOf = (segment) => [...frames.keys()].filter((index) => covers(segment, frames[index]));
+
+// Only its segment tells a dump between scenes from one before or after them.
+function stateOf(frame) {
+  const outside = frame.state === "lead_in" || frame.state === "tail";
+  return outside && segmentOf(frame)?.kind === "between" ? "between" : frame.state;
+}
+
+// Outside the scenes there is no verdict to speak of, unless something there is wrong.
+function segmentLook({ scene, kind, verdict }) {
+  const name = kind === "scene" ? scene ?? "An unknown scene" : STATES[kind].words;
+  const [sign, tone] = { validated: ["✓", "pass"], inconclusive: ["?", "doubt"] }[verdict] ?? ["✕", "fail"];
+  if (kind !== "scene" && tone !== "fail") return { name, sign: "", tone: "none" };
+  return { name, sign, tone, words: view.verdict_words[verdict].toLowerCase() };
+}
+
+function segmentText(segment) {
+  const { name, words } = segmentLook(segment);
+  const { first_frame: first, last_frame: last, note } = segment;
+  const range = first === last ? `frame ${first}` : `frames ${first} to ${last}`;
+  return `${name}${words ? ` (${words})` : ""}, ${range}${note ? `: ${note}` : ""}`;
+}
 
 // A dump that could not be aligned is compared with its best match in the expected scene.
 function matchToShow(frame, wanted) {

@@ -18,10 +18,11 @@ function drawStrip(unfolded, colours) {
   const { width, height } = context.canvas;
   const cell = width / unfolded.length;
   const gap = cell >= 5 ? 1 : 0;
+  const states = unfolded.map(stateOf);
   for (const [name, look] of Object.entries(STATES)) {
     context.fillStyle = fillFor(context, colours[look.colour], look.texture);
-    unfolded.forEach((frame, at) => {
-      if (frame.state !== name) return;
+    states.forEach((own, at) => {
+      if (own !== name) return;
       const left = Math.round(at * cell);
       // At least two pixels wide, so that one bad dump in thousands still shows.
       const wide = Math.max(Math.round((at + 1) * cell) - left - gap, 2);
@@ -45,7 +46,8 @@ function drawPlot(canvas, unfolded, colours, values, [low, high], label) {
   if (!points.some(Boolean)) return context.fillText("No dump has a match.", width / 2, height / 2 + 4);
   $(`${canvas.id}-range`).replaceChildren(element("span", "", label(high)), element("span", "", label(low)));
   context.beginPath();
-  points.forEach((point, at) => point && (points[at - 1] ? context.lineTo(...point) : context.moveTo(...point)));
+  const joined = (at) => points[at - 1] && segmentOf(unfolded[at - 1]) === segmentOf(unfolded[at]);
+  points.forEach((point, at) => point && (joined(at) ? context.lineTo(...point) : context.moveTo(...point)));
   context.stroke();
   const side = clamp(cell, 2, 5);
   points.forEach((point, at) => {
@@ -79,9 +81,10 @@ function drawTimeline() {
   drawPlot($("score"), unfolded, colours, scores, [0, 1], percent);
 
   drawAxis(unfolded);
+  drawSegments();
 
   $("states").replaceChildren(...Object.entries(STATES).flatMap(([name, look]) => {
-    const count = unfolded.filter((frame) => frame.state === name).length;
+    const count = unfolded.filter((frame) => stateOf(frame) === name).length;
     const sample = swatch(colours[look.colour], look.texture, look.height);
     return count ? [element("li", "", sample, `${look.words} ${count}`)] : [];
   }));
@@ -97,6 +100,7 @@ function drawCursor() {
   $("cursor").style.width = `${100 / count}%`;
   const values = { min: 1, max: count, now: at + 1, text: `frame ${frames[state.index]?.frame_number}` };
   for (const [name, value] of Object.entries(values)) $("tracks").setAttribute(`aria-value${name}`, value);
+  markSegment();
 }
 
 function watchTimeline(choose) {
@@ -112,7 +116,7 @@ function watchTimeline(choose) {
   });
   tracks.addEventListener("pointermove", (event) => {
     const frame = frames[indexAt(event)];
-    if (frame) tracks.title = `Frame ${frame.frame_number}: ${STATES[frame.state].words}`;
+    if (frame) tracks.title = `Frame ${frame.frame_number}: ${STATES[stateOf(frame)].words}`;
     if (tracks.hasPointerCapture(event.pointerId)) choose(indexAt(event));
   });
 }

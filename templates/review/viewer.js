@@ -4,10 +4,19 @@ const firstCanvas = () => $("panes").querySelector("canvas");
 const muted = (text) => element("span", "muted", text);
 const bold = (text) => element("b", "", text);
 
+const legendEntry = ({ kind, pixels }, { colour, texture }) =>
+  element("span", "", swatch(colour, texture), `${pixels.toLocaleString("en")} ${kind}`);
+
+function shadeLegend() {
+  const shown = view.shown[state.index];
+  if (!state.shaded || !shown) return [];
+  return [shown.unchecked ? legendEntry(shown.unchecked, SHADE) : muted("nothing unchecked")];
+}
+
 // A pane has a caption, and paints itself or names the reason that it can't.
 const dumpPane = (frame) => ({
-  caption: [bold("Dump"), muted(frame?.frame ?? "")],
-  paint: (context, { dump }) => paintPicture(context, dump),
+  caption: [bold("Dump"), muted(frame?.frame ?? ""), ...shadeLegend()],
+  paint: paintDump,
 });
 
 function matchPane(frame, wanted) {
@@ -22,12 +31,12 @@ function matchPane(frame, wanted) {
 }
 
 function differencePane(frame) {
-  const legend = (view.shown[state.index]?.marks ?? []).map(({ kind, pixels }) =>
-    element("span", "", swatch(MARKS[kind].colour, MARKS[kind].texture), `${pixels.toLocaleString("en")} ${kind}`));
+  const legend = (view.shown[state.index]?.marks ?? []).map((mark) => legendEntry(mark, MARKS[mark.kind]));
+  const shade = state.mode === "difference" ? shadeLegend() : []; // else the dump's pane has it
   const nothing = frame?.reference_match ? "no pixel is marked wrong" : "not compared";
   return {
-    caption: [bold("Difference"), ...(legend.length ? legend : [muted(nothing)])],
-    paint: (context, { dump, marks }) => paintDifference(context, dump, marks),
+    caption: [bold("Difference"), ...(legend.length ? legend : [muted(nothing)]), ...shade],
+    paint: paintDifference,
   };
 }
 
@@ -36,7 +45,7 @@ function panesFor(frame) {
   if (state.mode === "flip") return [state.flipped ? match : dump];
   if (state.mode === "difference") return [differencePane(frame)];
   if (state.mode === "swipe") {
-    const paint = (context, pictures) => paintSwipe(context, pictures.dump, pictures.matches[match.which]);
+    const paint = (context, pictures) => paintSwipe(context, pictures, pictures.matches[match.which]);
     return [{ which: match.which, caption: [...dump.caption, "◂ ▸", ...match.caption], paint }];
   }
   if (!hasMatches) return [dump];
