@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median_low
 
-from analyze import thresholds as limit
-from analyze.captures import Run, find_runs, load_run
-from analyze.doubts import crash_of
-from analyze.dumps import Footage, read_footage
-from analyze.excerpt import Excerpt, excerpt_of
+from analyze._judge import thresholds as limit
+from analyze._judge.read.captures import Run, find_runs, load_run
+from analyze._judge.read.footage import Footage, read_footage
+from analyze._retired.doubts import crash_of
+from analyze._retired.excerpt import Excerpt, excerpt_of
 from analyze.judge import Options, judge_run
 from analyze.model import Summary
 from refbank import approvals

@@ -3,21 +3,21 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from analyze import thresholds as limit
-from analyze.captures import Run
-from analyze.doubts import crash_of
-from analyze.dumps import Footage, read_footage
-from analyze.findings import Outcome, conclude
-from analyze.following import try_take
-from analyze.frames import frame_results
-from analyze.leniency import reconsider
+from analyze._judge import thresholds as limit
+from analyze._judge.read.captures import Run
+from analyze._judge.read.footage import Footage, read_footage
+from analyze._judge.register.reference import reference_of
+from analyze._retired.doubts import crash_of
+from analyze._retired.findings import Outcome, conclude
+from analyze._retired.following import try_take
+from analyze._retired.frames import frame_results
+from analyze._retired.leniency import reconsider
+from analyze._retired.precedence import is_overruled
+from analyze._retired.retrieval import Retriever
+from analyze._retired.rivals import best_trial, confirmed, is_playing, proposed_scenes, rerouted, standing
+from analyze._retired.trial import Trial
+from analyze._retired.views import TrialPictures
 from analyze.model import VERDICT_OF, Analysis, FrameResult, RunPictures, Summary
-from analyze.precedence import is_overruled
-from analyze.reference import reference_of
-from analyze.retrieval import Retriever
-from analyze.rivals import best_trial, confirmed, is_playing, proposed_scenes, rerouted, standing
-from analyze.trial import Trial
-from analyze.views import TrialPictures
 from refbank.bank.reader import Bank
 from refbank.embedders.base import Vectors
 from refbank.errors import RefbankError

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from analyze.dumps import footage_of
-from analyze.frames import match_of
+from analyze._judge.read.footage import footage_of
+from analyze._retired.frames import match_of
+from analyze._retired.retrieval import Proposal, Retriever, scouts
 from analyze.model import Match
-from analyze.retrieval import Proposal, Retriever, scouts
 from refbank.bank.reader import Bank
 from refbank.framefiles import FrameFile
 from refbank.pixels import Picture

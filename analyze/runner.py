@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from analyze.captures import Run, find_runs, load_run
+from analyze._judge.read.captures import Run, find_runs, load_run
 from analyze.describe import with_labels
 from analyze.judge import Options, expected_scene, judge_run
 from analyze.reports.batch import Batch, assess_batch, read_baseline, unusable_entry, write_batch_report

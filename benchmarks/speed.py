@@ -23,7 +23,7 @@ from time import perf_counter
 from commands import Cost, cost_of
 from PIL import Image
 
-from analyze.captures import find_runs, load_run
+from analyze._judge.read.captures import find_runs, load_run
 from refbank.pictures import decode
 from refbank.references import find_references
 

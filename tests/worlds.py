@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from analyze.captures import load_run
+
 from analyze.judge import Options, judge_run
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import play, write_run

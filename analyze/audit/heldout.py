@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analyze._judge.read.footage import footage_of
+from analyze._judge.register.reference import Reference
+from analyze._retired.trial import look_at
 from analyze.audit.figures import Answer, Figures, figures_of
 from analyze.audit.twins import Twins
-from analyze.dumps import footage_of
-from analyze.reference import Reference
-from analyze.trial import look_at
 from refbank.bank.reader import Bank
 from refbank.embedders.base import Vectors
 from refbank.framefiles import FrameFile

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analyze import thresholds as limit
+from analyze._judge import thresholds as limit
 from analyze.audit.remarks import Remark, some, title_of
 from analyze.audit.twins import Twins
 from refbank.bank.reader import Bank

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from analyze import thresholds as limit
+from analyze._judge import thresholds as limit
 from refbank.bank.reader import Bank
 from refbank.bank.records import NO_POSE
 from refbank.pixels import Mask, count, differs, shifted

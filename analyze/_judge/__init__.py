@@ -1,0 +1,1 @@
+"""The judge. Its folders are its steps: read, register, match, compare, decide."""

@@ -1,0 +1,1 @@
+"""Step 4: entering every pixel in the ledger."""

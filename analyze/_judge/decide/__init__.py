@@ -1,0 +1,1 @@
+"""Step 5: the verdict, and the words for it."""

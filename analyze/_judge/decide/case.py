@@ -1,0 +1,99 @@
+"""What a detector is given, and what it answers."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from analyze._judge import thresholds as limit
+from analyze._judge.match.ranking import ProbeRanking
+from analyze._judge.read.footage import Shot
+from analyze._retired.evidence import Evidence
+from analyze._retired.examiners import Examiner
+from analyze.model import Mode, position_of
+from refbank.pixels import Box, Offset, Picture, count, shifted
+
+
+def pixel_count(pixels: int) -> str:
+    return f"{pixels} pixel{'s' * (pixels != 1)}"
+
+
+@dataclass(frozen=True)
+class Defect:
+    mode: Mode
+    pose: int | None  # that the dump should show
+    box: Box | None  # in the view
+    pixels: int
+    phrase: str  # such as "212 pixels of the actor at lower right are missing"
+
+
+@dataclass(eq=False)
+class Leads:
+    """What earlier dumps of the run have shown, so that later ones need no search."""
+
+    shifts: dict[Offset, ProbeRanking] = field(default_factory=dict)
+    last_good_pose: int | None = None
+    _failures: Counter[str] = field(default_factory=Counter)
+
+    def may_search(self, detector: str) -> bool:
+        """Searches are slow, so a detector gives up on a run after several in a row that found nothing."""
+        self._failures[detector] += 1
+        return self._failures[detector] <= limit.SEARCHED_DUMPS
+
+    def reward(self, detector: str) -> None:
+        self._failures[detector] = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    examiner: Examiner
+    shot: Shot
+    pose: int
+    evidence: Evidence
+    leads: Leads
+
+    @property
+    def view(self) -> Picture:
+        return self.examiner.registration.view(self.shot)
+
+    def likely_poses(self) -> list[int]:
+        """Where the pixels mislead the ranking: the pose that time suggests, and those of the right size."""
+        areas = self.examiner.registration.reference.areas
+        by_size = np.argsort(np.abs(areas - self.examiner.foreground_area(self.shot)), kind="stable")[:3]
+        before = [] if self.leads.last_good_pose is None else [self.leads.last_good_pose]
+        return [
+            pose
+            for pose in dict.fromkeys([self.pose, *before, *by_size.tolist()])
+            if areas[pose] >= limit.SPRITE_AREA
+        ]
+
+    def place(self, box: Box) -> str:
+        height, width = self.examiner.registration.framing.view_shape
+        if box.width > 0.7 * width and box.height > 0.7 * height:
+            return "across the picture"
+        position = position_of(box, width, height)
+        return "at the centre" if position == "center" else f"at {position.replace('-', ' ')}"
+
+    def share_on_pose(self) -> float:
+        sprite, box = self.examiner.registration.sprite(self.pose), self.evidence.box
+        on_pose = shifted(sprite.mask, (sprite.x - box.x, sprite.y - box.y), self.evidence.kinds.shape)
+        return count(on_pose & (self.evidence.kinds > 0)) / max(self.evidence.total, 1)
+
+    def subject(self) -> str:
+        """What the wrong pixels belong to."""
+        reference = self.examiner.registration.reference
+        if reference.record.whole:
+            return "the picture"
+        if self.share_on_pose() >= 0.4:
+            return "the actor"
+        return f"the {reference.bank.profile.stage.name}" if reference.has_stage else "the scenery"
+
+    def defect(
+        self, mode: Mode, phrase: str, pose: int | None = None, evidence: Evidence | None = None
+    ) -> Defect:
+        """`phrase` may hold {pixels} and {place}."""
+        found = evidence or self.evidence
+        if found.total == 1:
+            phrase = phrase.replace(" are ", " is ").replace(" differ ", " differs ")
+        text = phrase.replace("{pixels}", pixel_count(found.total)).replace("{place}", self.place(found.box))
+        return Defect(mode, self.pose if pose is None else pose, found.box, found.total, text)

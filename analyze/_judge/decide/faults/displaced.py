@@ -1,0 +1,107 @@
+"""The right pixels in the wrong place: one shift explains what is missing and what is extra."""
+
+import numpy as np
+
+from analyze._judge import thresholds as limit
+from analyze._judge.decide.case import Case, Defect, pixel_count
+from analyze._judge.match.ranking import ProbeRanking
+from analyze._judge.register.landmarks import Landmarks
+from analyze._retired.examiners import Sprites
+from analyze.model import Wrong
+from refbank.pixels import Offset, Sprite, bounds, count, differs, grown, shifted
+
+
+def detect(case: Case) -> Defect | None:
+    examiner, leads = case.examiner, case.leads
+    if not isinstance(examiner, Sprites) or case.evidence.total < limit.SPRITE_AREA:
+        return None
+    for shift in reversed(leads.shifts):
+        if defect := _under_shift(case, examiner, shift, leads.shifts[shift]):
+            return defect
+    if defect := _one_part(case, examiner):
+        return defect
+    if leads.may_search("displaced"):
+        for shift in _likely_shifts(case, examiner):
+            ranking = ProbeRanking(examiner.registration, examiner.background.visible, shift)
+            if defect := _under_shift(case, examiner, shift, ranking):
+                leads.shifts[shift] = ranking
+                return defect
+    return None
+
+
+def in_words(shift: Offset) -> str:
+    x, y = shift
+    across = [f"{pixel_count(abs(x))} to the {'right' if x > 0 else 'left'}"] if x else []
+    down = [f"{pixel_count(abs(y))} {'lower' if y > 0 else 'higher'}"] if y else []
+    return " and ".join(across + down)
+
+
+def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRanking) -> Defect | None:
+    view = case.view
+    pose = int(ranking.tally(view, examiner.comparison.foreground(case.shot)).wrong.argmin())
+    moved = examiner.registration.reference.sprite(pose).moved(examiner.registration.at).moved(shift)
+    left = examiner.comparison.evidence_against(case.shot, moved.clipped(view.shape))
+    # Scenery that is drawn again in front of an actor is in no pose, and is displaced along with him.
+    registration = examiner.registration
+    if left.total and registration.reference.has_stage:
+        to_box, shape = (shift[0] - left.box.x, shift[1] - left.box.y), left.kinds.shape
+        scenery = ~differs(view[left.box.slices], shifted(registration.plate, to_box, shape))
+        left = left.only(~(scenery & shifted(registration.stage, to_box, shape)))
+    if left.total > limit.EXPLAINED * min(case.evidence.total, moved.area):
+        return None
+    return case.defect(
+        "displaced",
+        f"the actor {{place}} is displaced, {in_words(shift)}",
+        pose,
+        examiner.evidence(case.shot, pose),
+    )
+
+
+def _likely_shifts(case: Case, examiner: Sprites) -> list[Offset]:
+    """Poses of one actor share most of their pixels, so a roughly right pose finds the exact shift."""
+    found: dict[Offset, float] = {}
+    for pose in case.likely_poses():
+        shift, share = _find(case, examiner, examiner.registration.sprite(pose))
+        found[shift] = max(share, found.get(shift, 0))
+    best = sorted(found, key=lambda shift: -found[shift])[:2]
+    return [shift for shift in best if found[shift] >= 0.5 and shift != (0, 0)]
+
+
+def _one_part(case: Case, examiner: Sprites) -> Defect | None:
+    """One of several actors: the part of the pose that is not in its place is found whole elsewhere."""
+    sprite, found = examiner.registration.sprite(case.pose), case.evidence
+    absent = (
+        shifted(
+            (found.kinds == Wrong.MISSING.value) | (found.kinds == Wrong.CHANGED.value),
+            (found.box.x - sprite.x, found.box.y - sprite.y),
+            sprite.mask.shape,
+        )
+        if sprite.mask.size
+        else sprite.mask
+    )
+    if not limit.SPRITE_AREA <= count(absent) <= 0.6 * sprite.area or count(absent) < 0.3 * found.total:
+        return None
+    shift, share = _find(case, examiner, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
+    box, extra = (
+        bounds(absent).moved((sprite.x + shift[0], sprite.y + shift[1])),
+        found.kinds == Wrong.EXTRA.value,
+    )
+    accounts_for_extra = (
+        count(extra[box.grown(2).moved((-found.box.x, -found.box.y)).slices]) >= 0.7 * count(extra) > 0
+    )
+    if share < 0.9 or shift == (0, 0) or not accounts_for_extra:
+        return None
+    return case.defect("displaced", f"the actor {{place}} is displaced, {in_words(shift)}")
+
+
+def _find(case: Case, examiner: Sprites, sprite: Sprite) -> tuple[Offset, float]:
+    if not sprite.mask.any():
+        return (0, 0), 0.0
+    area = examiner.comparison.foreground_sprite(case.shot).box.grown(3).clipped(case.view.shape)
+    within = grown(examiner.comparison.foreground(case.shot)[area.slices], 1)
+    if not within.any():
+        return (0, 0), 0.0
+    (x, y), share = Landmarks.of(sprite.pixels, sprite.mask, 96).search(
+        np.ascontiguousarray(case.view[area.slices]), within
+    )
+    return (x + area.x - sprite.x, y + area.y - sprite.y), share

@@ -1,0 +1,46 @@
+"""An actor faces the wrong way."""
+
+import numpy as np
+
+from analyze._judge import thresholds as limit
+from analyze._judge.decide.case import Case, Defect
+from analyze._judge.register.landmarks import Landmarks
+from analyze._retired.examiners import Sprites
+from analyze.model import Wrong
+from refbank.pixels import Mask, Picture, blobs, count, grown, shifted
+
+
+def detect(case: Case) -> Defect | None:
+    examiner, found = case.examiner, case.evidence
+    if (
+        not isinstance(examiner, Sprites)
+        or found.total < limit.SPRITE_AREA
+        or not case.leads.may_search("mirrored")
+    ):
+        return None
+    seen = examiner.comparison.foreground_sprite(case.shot)
+    if not seen.mask.size or (
+        found.share(Wrong.EXTRA) >= 0.98 and examiner.registration.sprite(case.pose).area
+    ):
+        return None
+    wrong = shifted(found.kinds > 0, (found.box.x - seen.x, found.box.y - seen.y), seen.mask.shape)
+    # Each sprite is mirrored in its own place, so one piece of the foreground is tried at a time.
+    for box, piece in blobs(seen.mask, 1, limit.SPRITE_AREA)[:2]:
+        pixels = seen.pixels[box.slices]
+        if count(piece & wrong[box.slices]) >= 0.3 * count(piece):
+            mirrored = _likeness(case, pixels[:, ::-1], piece[:, ::-1])
+            if mirrored >= limit.MIRROR_AGREEMENT and mirrored > _likeness(case, pixels, piece) + 0.05:
+                case.leads.reward("mirrored")
+                return case.defect("content_changed", "the actor {place} is mirrored")
+    return None
+
+
+def _likeness(case: Case, pixels: Picture, mask: Mask) -> float:
+    marks, best = Landmarks.of(np.ascontiguousarray(pixels), mask, 96), 0.0
+    for sprite in map(case.examiner.registration.sprite, case.likely_poses()):
+        if sprite.area and best < 0.97:
+            behind = case.examiner.background.picture[sprite.box.slices]
+            best = max(
+                best, marks.search(np.where(sprite.mask, sprite.pixels, behind), grown(sprite.mask, 1))[1]
+            )
+    return best

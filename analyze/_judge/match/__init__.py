@@ -1,0 +1,1 @@
+"""Step 3: what played when, and each dump's place in it."""

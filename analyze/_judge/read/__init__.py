@@ -1,0 +1,1 @@
+"""Step 1: from a run's files to its footage."""

@@ -1,0 +1,115 @@
+"""Reading a run's dumps. Dumps with the same bytes are one shot, decoded and judged once."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import TypeVar
+
+from analyze._judge import thresholds as limit
+from refbank.errors import RefbankError, UnreadablePicture
+from refbank.framefiles import FrameFile
+from refbank.metrics import Metrics, measure
+from refbank.pictures import decode, read_bytes
+from refbank.pixels import Picture
+from refbank.profile import Profile
+from refbank.progress import Reporter, in_threads
+from refbank.scenery import is_black_screen
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    key: str
+    load: Callable[[], Picture]
+    shape: tuple[int, ...]
+    metrics: Metrics
+    black: bool
+
+
+@dataclass(frozen=True)
+class Dump:
+    file: FrameFile
+    shot: Shot | None
+    error: str | None = None
+
+
+class PictureCache:
+    """Keeps the most recently used pictures, up to a size."""
+
+    def __init__(self) -> None:
+        self._pictures: OrderedDict[Hashable, Picture] = OrderedDict()
+        self._size, self._lock = 0, Lock()
+
+    def get(self, key: Hashable, make: Callable[[], Picture]) -> Picture:
+        with self._lock:
+            if key in self._pictures:
+                self._pictures.move_to_end(key)
+                return self._pictures[key]
+        picture = make()
+        with self._lock:
+            self._size += 0 if key in self._pictures else picture.nbytes
+            self._pictures[key] = picture
+            while self._size > limit.PICTURE_CACHE_BYTES and len(self._pictures) > 1:
+                self._size -= self._pictures.popitem(last=False)[1].nbytes
+        return picture
+
+    def clear(self) -> None:
+        with self._lock:
+            self._pictures.clear()
+            self._size = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    dumps: list[Dump]
+    shots: list[Shot]  # in order of first appearance
+    cache: PictureCache
+
+    def picture(self, shot: Shot) -> Picture:
+        return self.cache.get(shot.key, shot.load)
+
+
+def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, reporter: Reporter) -> Footage:
+    cache = PictureCache()
+    shots: dict[str, Shot] = {}
+
+    def read(file: FrameFile) -> Dump:
+        try:
+            data = read_bytes(file.path)
+            key = hashlib.sha256(data).hexdigest()[:24]
+            if key not in shots:
+                picture = cache.get(key, lambda: decode(data, file.path))
+                shots.setdefault(key, _shot(key, picture, lambda: _read_again(file, key), profile))
+        except UnreadablePicture as error:
+            return Dump(file, None, str(error).replace(str(file.path), file.path.name))
+        return Dump(file, shots[key])
+
+    dumps = in_threads(read, files, jobs, reporter, "Reading")
+    return Footage(dumps, list(dict.fromkeys(dump.shot for dump in dumps if dump.shot)), cache)
+
+
+def footage_of(files: Sequence[FrameFile], pictures: Sequence[Picture], profile: Profile) -> Footage:
+    """For pictures that are already in memory."""
+    shots = [_shot(str(n), picture, picture.copy, profile) for n, picture in enumerate(pictures)]
+    return Footage([Dump(file, shot) for file, shot in zip(files, shots, strict=True)], shots, PictureCache())
+
+
+def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+    """At most that many of the items, evenly spaced from the first to the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(n * (len(items) - 1) / max(most - 1, 1))] for n in range(most)]
+
+
+def _shot(key: str, picture: Picture, load: Callable[[], Picture], profile: Profile) -> Shot:
+    return Shot(key, load, picture.shape, measure(picture, profile), is_black_screen(picture))
+
+
+def _read_again(file: FrameFile, key: str) -> Picture:
+    data = read_bytes(file.path)
+    if not hashlib.sha256(data).hexdigest().startswith(key):
+        raise RefbankError(f"{file.path} changed during the analysis. Let the capture finish first.")
+    return decode(data, file.path)

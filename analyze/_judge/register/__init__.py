@@ -1,0 +1,1 @@
+"""Step 2: laying a reference over the footage."""

@@ -1,0 +1,147 @@
+"""One take of the bank, as the judge uses it."""
+
+import itertools
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analyze._judge import thresholds as limit
+from analyze._judge.read.footage import spread
+from analyze._judge.register.landmarks import Landmarks
+from analyze._judge.register.texture import Pieces, blocks, gathered
+from refbank.bank.reader import Bank
+from refbank.bank.records import FrameRecord
+from refbank.pixels import Mask, Palette, Picture, Sprite, count, differs, grown, is_black, thumbnail
+from refbank.scenery import prop_region
+
+MAX_SLOTS = 3000
+
+
+@lru_cache(4)
+def reference_of(bank: Bank, take: int) -> "Reference":
+    return Reference(bank, take)
+
+
+class Reference:
+    """Poses are counted within the take. Time is counted in slots of equal length."""
+
+    def __init__(self, bank: Bank, take: int) -> None:
+        self.bank, self.take, self.record = bank, take, bank.takes[take]
+        self.layers = bank.layers(take)
+        self.frames = bank.frames(take)[self.record.prefix_length :]
+        self.areas: NDArray[np.int32] = self.layers.poses["area"]
+        self.shape = self.layers.plate.shape
+        self.has_stage = bool(self.layers.stage.any())
+        self.moving_camera = self.record.whole and len(self.areas) > 1
+        durations = self._durations()
+        # Emulator frames that a slot lasts at full speed; None where only the order of the frames is known.
+        self.slot_length: float | None = None
+        self.slot_frames = np.arange(len(self.frames))
+        if durations is not None:
+            self.slot_length = max(float(np.percentile(durations, 10)), durations.sum() / MAX_SLOTS, 1)
+            self.slot_frames = np.repeat(
+                self.slot_frames, np.maximum(np.rint(durations / self.slot_length), 1).astype(int)
+            )
+            self.slot_length = float(durations.sum()) / len(self.slot_frames)
+        self.slot_poses = np.array([frame.pose for frame in self.frames], np.intp)[self.slot_frames]
+
+    @property
+    def has_durations(self) -> bool:
+        timed = sum(frame.meta is not None and frame.meta.duration_ms is not None for frame in self.frames)
+        return timed > 0.9 * len(self.frames)
+
+    def frame_at(self, slot: int) -> FrameRecord:
+        return self.frames[int(self.slot_frames[slot])]
+
+    def sprite(self, pose: int) -> Sprite:
+        return self.bank.sprite(self.record.first_pose + pose)
+
+    def picture(self, pose: int) -> Picture:
+        return self.sprite(pose).over(self.layers.plate)
+
+    def slot_of(self, pose: int, near: int) -> int:
+        slots = np.flatnonzero(self.slot_poses == pose)
+        return int(slots[np.abs(slots - near).argmin()])
+
+    @cached_property
+    def telling(self) -> Mask:
+        """For each pose, whether seeing it says anything: an empty stage and a black screen do not."""
+        dark = np.zeros(len(self.areas), bool)
+        for frame in self.frames:
+            dark[frame.pose] = frame.metrics.dark_ratio > 0.999
+        for pose in np.flatnonzero(dark).tolist():
+            dark[pose] = is_black(self.picture(pose)).all()
+        return ~dark & ~((self.areas < limit.SPRITE_AREA) & self.has_actors)
+
+    @cached_property
+    def has_actors(self) -> bool:
+        """Whether the plate alone is an empty stage, as against the scene's own picture."""
+        return self.has_stage and bool((self.areas >= limit.SPRITE_AREA).any())
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(np.union1d(self.layers.probe_colours, self.layers.plate).tolist())
+
+    @cached_property
+    def texture(self) -> Pieces:
+        return gathered(blocks(self.sprite(pose)) for pose in spread(range(len(self.areas)), 40))
+
+    @cached_property
+    def usual_change(self) -> float:
+        """Pixels that differ between two frames in a row."""
+        pairs = spread(list(itertools.pairwise(frame.pose for frame in self.frames)), 24)
+        return float(np.mean([count(differs(self.picture(a), self.picture(b))) for a, b in pairs] or [0]))
+
+    @cached_property
+    def flickers(self) -> bool:
+        """Whether something that a frame skips is a usual sight: a moving camera, or sprites that blink."""
+        if self.record.whole:
+            return True
+        areas = self.areas[[frame.pose for frame in self.frames]].astype(float)
+        before, at, after = areas[:-2], areas[1:-1], areas[2:]
+        blinks = (
+            np.maximum(np.minimum(before, after) - at, at - np.maximum(before, after)) >= limit.SPRITE_AREA
+        )
+        return blinks.size > 0 and float(blinks.mean()) >= 0.02
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        """Of the stage without its props, or else of the whole plate."""
+        layers = self.layers
+        if not self.has_stage:
+            return Landmarks.of(layers.plate, layers.known & ~layers.ambient & ~is_black(layers.plate))
+        props = [prop for prop in self.bank.profile.props if prop.on == "stage" and not prop.in_front]
+        return Landmarks.of(
+            layers.plate, layers.stage & ~layers.ambient & ~prop_region(self.shape, props, self.record.offset)
+        )
+
+    @cached_property
+    def footprint(self) -> Mask:
+        """The stage with its rim and waves: all that is not surely backdrop."""
+        return grown(self.layers.stage | self.layers.ambient, 4)
+
+    @cached_property
+    def backdrop_landmarks(self) -> Landmarks:
+        return Landmarks.of(self.layers.plate, self.layers.known & ~self.footprint)
+
+    @cached_property
+    def keyframes(self) -> list[int]:
+        """A few poses that stand for the whole take."""
+        return list(dict.fromkeys(spread(self.slot_poses.tolist(), 6)))
+
+    @cached_property
+    def key_thumbnails(self) -> tuple[list[int], NDArray[np.uint8]]:
+        if self.record.whole:
+            return list(range(len(self.areas))), self.layers.thumbnails
+        return self.keyframes, np.stack([thumbnail(self.picture(pose)) for pose in self.keyframes])
+
+    def _durations(self) -> NDArray[np.float64] | None:
+        if self.has_durations:
+            known = [(frame.meta.duration_ms if frame.meta else None) or 0.0 for frame in self.frames]
+            return np.array(known) * self.bank.profile.frames_per_second / 1000 if any(known) else None
+        if self.record.sparse and len(self.frames) > 1:
+            gaps = np.diff([frame.number for frame in self.frames]).astype(float)
+            usual = float(np.median(gaps))
+            return np.append(gaps, usual).clip(max=20 * usual)
+        return None

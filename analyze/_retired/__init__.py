@@ -1,0 +1,1 @@
+"""Released code that refbank no longer calls. It is kept for programs that were written against it."""
