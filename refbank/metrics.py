@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refbank.pixels import Box, Offset, Picture, channels, count, differs, is_black
-from refbank.profile import Profile
+from refbank import _props
+from refbank.pixels import Offset, Picture, channels, count, differs, is_black
+from refbank.profile import Overlay, Profile
 
 # An odd step, so that the sample meets both colours of a dither pattern.
 SAMPLE_STEP = 5
-# Telemetry is dark panels with bright bars: these shares of each overlay box must be black, and not.
-PANEL_SHARE, BAR_SHARE = 0.15, 0.02
+# What an overlay has to show unless its profile says otherwise.
+PANEL_SHARE, BAR_SHARE = Overlay.model_fields["min_share"].default, _props.BAR_SHARE
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,7 @@ def shows_overlay(picture: Picture, profile: Profile) -> bool:
     if profile.overlays and profile.screen:
         picture = _at_screen_scale(picture, profile.screen)
     x, y = screen_origin(picture.shape, profile)
-    return any(
-        _looks_like_panels(picture, [box.moved((-x, -y)) for box in overlay.areas])
-        for overlay in profile.overlays
-    )
+    return any(_props.shows_panels(picture, overlay, (-x, -y)) for overlay in profile.overlays)
 
 
 def _at_screen_scale(picture: Picture, screen: tuple[int, int]) -> Picture:
@@ -61,9 +59,3 @@ def _at_screen_scale(picture: Picture, screen: tuple[int, int]) -> Picture:
         if 0.2 < ratio < 0.7:
             picture = picture.repeat(round(1 / ratio), axis)
     return picture
-
-
-def _looks_like_panels(picture: Picture, boxes: list[Box]) -> bool:
-    parts = [picture[box.slices] for box in boxes]
-    size, black = sum(part.size for part in parts), sum(count(is_black(part)) for part in parts)
-    return size > 0 and PANEL_SHARE <= black / size <= 1 - BAR_SHARE

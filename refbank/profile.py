@@ -64,11 +64,34 @@ class Region(_Table):
         return [Box(*box) for box in self.boxes]
 
 
+class Overlay(Region):
+    model_config = ConfigDict(from_attributes=True)  # a plain Region will do
+
+    colours: tuple[Colour, ...] = Field(default=(0x000000,), min_length=1)  # of its panels
+    min_share: Share = 0.15  # of its boxes is panel; a dithered dark backdrop has less
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(self.colours)
+
+
 class Prop(Region):
     on: FixedTo = "stage"
     colours: tuple[Colour, ...] = ()
     moving_colours: tuple[Colour, ...] = ()
     in_front: bool = False
+    boot_word: str | None = None
+    boot_values: tuple[int, int] | None = None  # the first and the last that ask for it
+
+    @model_validator(mode="after")
+    def _can_be_asked_for(self) -> Self:
+        if (self.boot_word is None) != (self.boot_values is None):
+            raise ValueError("boot_word and boot_values go together")
+        if self.boot_word is not None and not self.in_front:
+            raise ValueError("boot_word is for props in front; ask for others with [[variants]]")
+        if self.boot_values and self.boot_values[0] > self.boot_values[1]:
+            raise ValueError("boot_values are the first and then the last")
+        return self
 
 
 class Variant(Region):
@@ -77,6 +100,7 @@ class Variant(Region):
     colours: tuple[Colour, ...] = Field(min_length=1)
     min_share: Share = 0
     max_share: Share = 1
+    when: str | None = None  # another variant, which must show for this one to apply
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
@@ -107,11 +131,19 @@ class Profile(_Table):
     known_failures: tuple[str, ...] = ()
     backdrop: Backdrop = Backdrop()
     stage: Stage = Stage()
-    overlays: tuple[Region, ...] = ()
+    overlays: tuple[Overlay, ...] = ()
     props: tuple[Prop, ...] = ()
     variants: tuple[Variant, ...] = ()
     actors: tuple[Subject, ...] = ()
     objects: tuple[Subject, ...] = ()
+    known_backdrops_only: bool = False
+
+    @model_validator(mode="after")
+    def _conditions_exist(self) -> Self:
+        names = {variant.name for variant in self.variants}
+        if unknown := [v.when for v in self.variants if v.when is not None and v.when not in names]:
+            raise ValueError(f'when = "{unknown[0]}" names no variant')
+        return self
 
     @cached_property
     def water(self) -> Palette:

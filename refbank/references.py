@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from refbank import limits
+from refbank import _lessons, limits
 from refbank.errors import RefbankError
 from refbank.folders import Listing, Walk, scan, shown
 from refbank.framefiles import FRAME_FOLDERS, FrameFile, frames_in_frame_folders, frames_of, two_places
@@ -51,7 +51,7 @@ def find_references(root: Path) -> References:
     special, families, without_pictures = {}, set(), []
     # Pilots come last, so that they can join a scene that has a folder of its own.
     for folder in sorted(top.folders, key=lambda path: path.name.lower().endswith(_PILOT)):
-        if folder.name.lower().endswith(_SPRITES_ONLY):
+        if folder.name.lower().endswith(_SPRITES_ONLY) or folder.name == _lessons.FOLDER:
             continue
         listing = scan(folder)
         if listing.folder("embeddings") and listing.folder("sprites"):  # a bank that --bank put here

@@ -8,7 +8,7 @@ from refbank.profile import Profile, Prop, Variant
 
 # A picture with less water than this is not a stage in front of the profile's backdrop.
 BACKDROP_WATER_SHARE = 0.5
-# A black screen has fewer lit pixels than this; a pixel clock on black has more.
+# A black screen has fewer lit pixels than this; a pixel clock on black has more. A tiny one has none.
 LIT_PIXELS = 12
 
 
@@ -35,7 +35,7 @@ def is_black_screen(picture: Picture, visible: Mask | None = None) -> bool:
     if visible is None and count(~is_black(picture[::8, ::8])) >= LIT_PIXELS:
         return False
     lit = ~is_black(picture)
-    return count(lit if visible is None else lit & visible) < LIT_PIXELS
+    return count(lit if visible is None else lit & visible) < min(LIT_PIXELS, 1 + picture.size // 1000)
 
 
 def boxes_of(part: Prop | Variant, stage_at: Offset, screen_at: Offset = (0, 0)) -> list[Box]:

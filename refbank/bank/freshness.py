@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from refbank._lessons import lesson_files
 from refbank.bank.reader import Bank
 from refbank.bank.records import TakeRecord
 from refbank.bank.store import key_of
@@ -40,12 +41,13 @@ def fingerprint(take: Take, before: TakeRecord | None) -> tuple[str, str]:
 
 
 def special_digest(references: References) -> str:
-    """Of the title and the other special screens; empty if there are none."""
+    """Of the title, the other special screens and the learned scenery; empty if there are none."""
     screens = [
         (kind, key_of(read_bytes(frame.path)))
         for kind, frames in references.special.items()
         for frame in frames
     ]
+    screens += [(path.name, key_of(read_bytes(path))) for path in lesson_files(references.root)]
     return key_of(screens) if screens else ""
 
 
@@ -61,7 +63,8 @@ def require_fresh(bank: Bank, in_use: Collection[str], reporter: Reporter) -> No
         return
     if special_digest(references) != bank.index.special_screens:
         raise BankError(
-            f"The special screens in {bank.references} changed since the bank was built. Run `refbank build`."
+            f"The special screens or the learned scenery in {bank.references} changed since the bank was "
+            "built. Run `refbank build`."
         )
     changed = _changed_scenes(bank, references.takes, in_use)
     if stale := [scene for scene in changed if scene in in_use]:

@@ -3,13 +3,14 @@
 import io
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank.bank._known import NO_CYCLE, Cycle
 from refbank.pixels import Box, Mask, Palette, Picture, Sprite
 
 _OPAQUE = np.uint32(0xFF000000)
@@ -25,15 +26,15 @@ class Arrays:
         # np.savez_compressed takes several times as long, for the last few percent of size.
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for field in fields(self):
-                member = zipfile.ZipInfo(f"{field.name}.npy")
-                archive.writestr(member, packed_array(getattr(self, field.name)), zipfile.ZIP_DEFLATED, 1)
+            for own in fields(self):
+                member = zipfile.ZipInfo(f"{own.name}.npy")
+                archive.writestr(member, packed_array(getattr(self, own.name)), zipfile.ZIP_DEFLATED, 1)
         return buffer.getvalue()
 
     @classmethod
     def unpacked(cls, data: bytes) -> Self:
         stored: Mapping[str, Any] = np.load(io.BytesIO(data), allow_pickle=False)
-        return cls(**{field.name: stored[field.name] for field in fields(cls)})
+        return cls(**{own.name: stored[own.name] for own in fields(cls) if own.name in stored})
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,8 @@ class TakeLayers(Arrays):
     probe_xy: NDArray[np.int16]
     probe_colours: Picture
     probe_bits: NDArray[np.uint64]
+    # Every colour that each ambient place takes. Banks of the first release have none.
+    cycle: Cycle = field(default_factory=NO_CYCLE.copy)
 
     @cached_property
     def ambient_palette(self) -> Palette:

@@ -10,6 +10,9 @@ from urllib.parse import unquote_to_bytes
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank.bank._gathering import gather
+from refbank.bank._known import Known
+from refbank.bank._upgrades import brought_up_to_date
 from refbank.bank.layers import StageLayers, TakeLayers, unpacked_sprite
 from refbank.bank.neighbours import Neighbours
 from refbank.bank.records import NO_POSE, BankIndex, FrameList, FrameRecord, TakeRecord
@@ -47,7 +50,7 @@ class Bank:
 
     def __init__(self, folder: Path, index: BankIndex, threads: int = 1) -> None:
         self.folder, self.index, self._threads = folder, index, threads
-        self.profile, self.takes = index.profile, index.takes
+        self.profile, self.takes = brought_up_to_date(index.profile, index.profile_source), index.takes
         self.scenes: dict[str, list[int]] = {}  # each with its takes
         for number, take in enumerate(index.takes):
             self.scenes.setdefault(take.scene, []).append(number)
@@ -85,6 +88,13 @@ class Bank:
     def screens(self) -> list[tuple[str, Picture]]:
         """Pictures that belong to no scene, such as the title card, each with its kind."""
         return [(s.kind, decode(self._read(s.file), self.folder / s.file)) for s in self.index.screens]
+
+    @cached_property
+    def known(self) -> Known:
+        """A bank that has no scenery file gets what its plates show."""
+        return (
+            Known.unpacked(self._read(self.index.scenery_file)) if self.index.scenery_file else gather(self)
+        )
 
     def document(self, title: str) -> bytes | None:
         return self._read(self.index.documents[title]) if title in self.index.documents else None

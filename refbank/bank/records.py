@@ -114,10 +114,12 @@ class BankIndex(_Record):
     documents: dict[str, str] = {}  # such as semantic-labels.json, each with the file that holds it
     files: dict[str, str] = {}  # every file of the bank, with its SHA-256
     checksum: str = ""  # of all the above
+    scenery_file: str | None = None  # None in banks of the first release
 
     def named_files(self) -> list[str]:
         names = {self.poses_file, self.hnsw.file, *self.stages, *self.documents.values()}
         names.update(screen.file for screen in self.screens)
+        names.update([self.scenery_file] if self.scenery_file else [])
         for take in self.takes:
             names.update((take.frames_file, take.arrays_file, take.sprites_file, take.embeddings_file))
         return sorted(names)

@@ -29,6 +29,7 @@ _KINDS = (
     "hnsw",
     "layers",
     "poses",
+    "scenery",
     "screens",
     "sprites",
     "stages",

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 import numpy as np
 
+from refbank._lessons import read_lessons
+from refbank.bank._gathering import gather
 from refbank.bank.freshness import fingerprint, special_digest
 from refbank.bank.layers import packed_array
 from refbank.bank.neighbours import Neighbours
@@ -80,6 +82,8 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
             return Built(Bank(folder, current, request.jobs), 0, unchanged=True)
         parts, embedded = _build_parts(references, prints, profile, embedder, store, request.jobs, reporter)
         index = BankIndex.model_validate({"inputs": inputs, **settings, **parts})
+        known = gather(Bank(folder, index), read_lessons(request.references))
+        index = index.model_copy(update={"scenery_file": store.put("scenery", ".npz", known.packed())})
         documents = make_documents(Bank(folder, index, request.jobs), reporter)
         stored = {
             title: store.put("documents", Path(title).suffix, data) for title, data in documents.items()

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank._props import front_prop
 from refbank.bank.layers import StageLayers
 from refbank.building import thresholds as limit
 from refbank.building.stages import Member
@@ -70,6 +71,7 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
         foreign &= ~(opened(sea, 1) & (on_waves | (on_stage & prop_region(outline.shape, props, at))))
     apart = differs(own.plate, behind) & ~ambient & (on_stage | own.solid)
     other = _other_props(apart, own.changing & ~ambient, props, at)
+    other |= _prop_in_front(foreign & ~own.changing, profile, at)
     foreign, on_stage = foreign & ~other, on_stage & ~other
 
     drifting = prop_region(outline.shape, [prop for prop in profile.props if prop.on == "screen"], at)
@@ -99,6 +101,13 @@ def _other_props(apart: Mask, moving: Mask, props: list[Prop], at: Offset) -> Ma
         if too_much or count(apart & zone & far_from_actors) > limit.OTHER_PROP_AREA:
             other |= zone
     return other
+
+
+def _prop_in_front(still: Mask, profile: Profile, at: Offset) -> Mask:
+    """The box of such a prop, if this take has one. An actor who stands there reaches out of the box."""
+    prop = front_prop(still, profile, at)
+    zone = prop_region(still.shape, [prop] if prop else [], at)
+    return zone & (count(still & grown(zone, 4) & ~zone) < limit.ACTOR_AREA)
 
 
 def _backdrop_behind(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from refbank.bank._known import Cycle, distinct_rows
 from refbank.bank.layers import TakeLayers, packed_sprite, unpacked_sprite
 from refbank.bank.records import NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
 from refbank.building.plates import Plate
@@ -71,7 +72,8 @@ def _prefix(take: Take, plate: Picture, screens: list[Screen]) -> list[str]:
             break
     while kinds and kinds[-1] == "unknown":
         kinds.pop()
-    return kinds
+    is_all_dark = len(kinds) == len(take.frames) and set(kinds) == {"black"}  # then that is the scene
+    return [] if is_all_dark else kinds
 
 
 def _is_far(picture: Picture, plate: Picture) -> bool:
@@ -88,10 +90,12 @@ class _Poses:
         self._ambient_palette = Palette(plate.ambient_colours.tolist())
         self._number_of: dict[tuple[Box, bytes], int] = {}
         self._thumbnails: list[Bytes] = []
+        self._phases: dict[bytes, Cycle] = {}
         self.rows: list[tuple[int, ...]] = []
         self.packed: list[bytes] = []
 
     def add(self, picture: Picture, frame: int) -> int:
+        self._note_phase(picture.ravel()[self._ambient])
         sprite = Sprite.cut(picture, self._foreground(picture))
         key = sprite.box, hashlib.sha256(sprite.pixels.tobytes() + sprite.mask.tobytes()).digest()
         if key not in self._number_of:
@@ -119,7 +123,16 @@ class _Poses:
             table,
             thumbnails,
             *probes,
+            distinct_rows(list(self._phases.values())),
         )
+
+    def _note_phase(self, colours: Picture) -> None:
+        if (key := hashlib.sha256(colours.tobytes()).digest()) not in self._phases:
+            new = (colours != self._plate.picture.ravel()[self._ambient]) & self._ambient_palette.holds(
+                colours
+            )
+            y, x = np.divmod(self._ambient[new], self._plate.picture.shape[1])
+            self._phases[key] = np.stack([x, y, colours[new]], axis=1).astype(np.int32)
 
     def _foreground(self, picture: Picture) -> np.typing.NDArray[np.bool_]:
         if self._whole:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank._props import under_overlays
 from refbank.bank.layers import Arrays
 from refbank.building import thresholds as limit
-from refbank.metrics import shows_overlay
 from refbank.pictures import read_picture
 from refbank.pixels import (
     Mask,
@@ -26,7 +26,7 @@ from refbank.pixels import (
 )
 from refbank.profile import Profile
 from refbank.references import Take
-from refbank.scenery import has_backdrop, is_black_screen, overlay_region, solid
+from refbank.scenery import has_backdrop, is_black_screen, solid
 
 MAX_OPENERS = 4
 
@@ -60,8 +60,7 @@ def survey(take: Take, profile: Profile) -> Survey:
     samples = _sample(take, start, shape, limit.SAMPLE_FRAMES)
     plate = commonest(samples)[0]
     known = centred(np.ones(last.shape, bool), shape)
-    if all(shows_overlay(sample, profile) for sample in samples[::4]):
-        known &= ~overlay_region(shape, profile)
+    known &= ~_under_overlays(samples[::4], profile)
 
     off = (samples != plate) & known
     quarters = np.array_split(np.arange(len(samples)), 4)
@@ -86,6 +85,11 @@ def survey(take: Take, profile: Profile) -> Survey:
         np.array(on_backdrop),
         *_patches(plate, distinctive),
     )
+
+
+def _under_overlays(samples: Picture, profile: Profile) -> Mask:
+    hidden: Mask = np.all([under_overlays(sample, profile) for sample in samples], axis=0)
+    return hidden
 
 
 def _canvas(shape: tuple[int, ...], profile: Profile) -> tuple[int, ...]:
