@@ -1,6 +1,7 @@
 """Saying what a judged run's dumps show, from the labels of the frames that they matched."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -24,7 +25,7 @@ def with_labels(
     analysis: Analysis, pictures: RunPictures, bank: Bank, vector_of: Callable[[int], Vectors | None]
 ) -> Analysis:
     """Adds actors, objects and actions, and names the actor in sentences. It never changes a verdict."""
-    run = _Run(analysis.frames, pictures, bank)
+    run = _Run(analysis, pictures, bank)
     frames = []
     for index in range(len(analysis.frames)):
         frame = run.described(index)
@@ -56,9 +57,10 @@ def with_labels(
 class _Run:
     """Asks for a picture only where a label depends on it."""
 
-    def __init__(self, frames: tuple[FrameResult, ...], pictures: RunPictures, bank: Bank) -> None:
-        self._frames, self._pictures, self._bank = frames, pictures, bank
-        self._placements: dict[tuple[str, str, bool], Placement | None] = {}
+    def __init__(self, analysis: Analysis, pictures: RunPictures, bank: Bank) -> None:
+        self._frames, self._pictures, self._bank = analysis.frames, pictures, bank
+        self._starts = [segment.first_frame for segment in analysis.summary.segments]
+        self._placements: dict[tuple[str, str, bool, int], Placement | None] = {}
         self._damage = lru_cache(4)(self._find_damage)
 
     def described(self, index: int) -> FrameResult:
@@ -129,7 +131,9 @@ class _Run:
 
     def _placement(self, index: int, match: Match) -> Placement | None:
         metrics = self._frames[index].metrics
-        key = match.scene, match.variant, bool(metrics and metrics.telemetry_present)
+        # A scene that plays again may have its stage elsewhere.
+        segment = bisect_right(self._starts, self._frames[index].frame_number)
+        key = match.scene, match.variant, bool(metrics and metrics.telemetry_present), segment
         if key not in self._placements:
             self._placements[key] = self._find_placement(index, match, telemetry=key[2])
         return self._placements[key]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from analyze._judge.read.captures import Run, find_runs, load_run
 from analyze.describe import with_labels
-from analyze.judge import Options, expected_scene, judge_run
+from analyze.judge import Options, _judged, expected_scene
 from analyze.reports.batch import Batch, assess_batch, read_baseline, unusable_entry, write_batch_report
 from analyze.reports.entry import RunEntry
 from analyze.reports.folder import INDEX, MARKDOWN, REVIEW, check_writable, remove_run_report
@@ -97,7 +97,7 @@ def report(
     job: Job, bank: Bank, reporter: Reporter | None = None, explainer: Explainer | None = None
 ) -> RunEntry:
     try:
-        judged = judge_run(job.run, bank, job.options, reporter)
+        judged = _judged(job.run, bank, job.options, reporter or Reporter())
     except RefbankError:
         remove_run_report(job.out)  # an earlier "validated" must not outlive its run
         raise
@@ -108,7 +108,7 @@ def report(
         analysis = with_explanations(analysis, judged.pictures, bank.profile, explainer)
     entry = write_run_report(analysis, judged.pictures, job.out)
     # The garbage collector would keep the pictures of several runs.
-    judged.trial.examiner.registration.footage.cache.clear()
+    judged.outcome.books.timeline.footage.cache.clear()
     return entry
 
 

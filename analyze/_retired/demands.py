@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from analyze._judge.compare.variants import shows
 from analyze._judge.decide.case import Defect
 from analyze._judge.decide.faults.displaced import in_words
 from analyze._judge.read.footage import spread
 from analyze._retired import thresholds as limit
 from analyze._retired.trial import Trial
 from analyze.model import Variation
-from refbank.pixels import Box, Mask, Offset, Palette, Picture, bounds, count, region
-from refbank.profile import Allowance, Variant
+from refbank.pixels import Box, bounds, count
+from refbank.profile import Allowance
 from refbank.scenery import boxes_of
 
 
@@ -76,10 +77,10 @@ def _named(trial: Trial) -> list[Variation]:
             if v.on == "screen" and variation.name == "backdrop"
         ]
         for variant in variants:
-            theirs = _shows(
+            theirs = shows(
                 variant, trial.reference.layers.plate, trial.reference.layers.known, (0, 0), (0, 0)
             )
-            if theirs is False and _shows(
+            if theirs is False and shows(
                 variant,
                 trial.examiner.background.picture,
                 registration.outside_overlay,
@@ -101,7 +102,7 @@ def _unmet(trial: Trial, boot: str) -> list[Defect]:
         if f" {' '.join(variant.boot.casefold().split())} " in f" {boot} ":
             at = registration.stage_at, registration.framing.screen_at
             seen = [
-                _shows(variant, registration.view(shot), registration.outside_overlay, *at) for shot in shots
+                shows(variant, registration.view(shot), registration.outside_overlay, *at) for shot in shots
             ]
             if seen.count(False) > 2 * seen.count(True):
                 box = boxes_of(variant, *at)[0].clipped(registration.framing.view_shape)
@@ -125,16 +126,3 @@ def _unmet(trial: Trial, boot: str) -> list[Defect]:
                 Defect("displaced", None, bounds(registration.stage), count(registration.stage), phrase)
             )
     return defects
-
-
-def _shows(
-    variant: Variant, picture: Picture, visible: Mask, stage_at: Offset, screen_at: Offset
-) -> bool | None:
-    """None where too little of the variant's place is in view to say."""
-    boxes = boxes_of(variant, stage_at, screen_at)
-    place = region(picture.shape, boxes) & visible
-    if count(place) < 0.7 * sum(box.width * box.height for box in boxes):
-        return None
-    return (
-        variant.min_share <= float(Palette(variant.colours).holds(picture[place]).mean()) <= variant.max_share
-    )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from analyze._judge.decide.doubts import crash_of
 from analyze._judge.read.captures import RunRecord
 from analyze._retired import thresholds as limit
 from analyze._retired.trial import Trial
@@ -16,15 +17,6 @@ def doubt_of(trial: Trial, record: RunRecord) -> Doubt | None:
     if crash := crash_of(record):
         return "ended_early", f"{crash} The dumps before that show nothing wrong. Mend it and capture again."
     return _unexplained(trial) or _too_few(trial) or _too_short(trial)
-
-
-def crash_of(record: RunRecord) -> str | None:
-    causes = [
-        *(["timed out"] if record.timed_out else []),
-        *(["had a fatal error"] if record.fatal_error else []),
-        *([f"exited with status {record.exit_code}"] if record.exit_code else []),
-    ]
-    return f"result.json says that the run {' and '.join(causes)}." if causes else None
 
 
 def _unusable(trial: Trial) -> str | None:

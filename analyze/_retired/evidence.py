@@ -1,157 +1,20 @@
-"""Pixel evidence: what in a dump is missing, extra or changed, against one pose."""
+"""Pixel evidence against a Background."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
-
-import numpy as np
-
-from analyze._judge.read.footage import Shot
-from analyze._judge.register.registration import Registration
-from analyze._retired import thresholds as limit
+from analyze._judge.match import evidence
+from analyze._judge.match.evidence import NO_EVIDENCE, Evidence
 from analyze._retired.background import Background
-from analyze.model import Wrong
-from refbank.pixels import (
-    Box,
-    Bytes,
-    Mask,
-    Picture,
-    Sprite,
-    blobs,
-    bounds,
-    closed,
-    count,
-    differs,
-    grown,
-    opened,
-    shifted,
-)
-from refbank.scenery import watery
+from refbank.pixels import Mask, Picture, differs
+
+__all__ = ["NO_EVIDENCE", "Comparison", "Evidence"]
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    box: Box  # around the wrong pixels, in the view
-    kinds: Bytes  # a Wrong for each pixel of the box
-
-    @staticmethod
-    def of(box: Box, kinds: Bytes) -> "Evidence":
-        tight = bounds(kinds > 0)
-        return Evidence(tight.moved((box.x, box.y)), kinds[tight.slices])
-
-    @cached_property
-    def total(self) -> int:
-        return count(self.kinds)
-
-    def share(self, kind: Wrong) -> float:
-        return count(self.kinds == kind.value) / max(self.total, 1)
-
-    def only(self, mask: Mask) -> "Evidence":
-        """`mask` has the shape of `kinds`."""
-        return Evidence.of(self.box, self.kinds * mask)
-
-    def without_specks(self, least: int) -> "Evidence":
-        kept = np.zeros(self.kinds.shape, bool)
-        if self.total >= least:
-            for box, piece in blobs(self.kinds > 0, 1, least):
-                kept[box.slices] |= piece
-        return self.only(kept)
-
-
-NO_EVIDENCE = Evidence(Box(0, 0, 0, 0), np.zeros((0, 0), np.uint8))
-
-
-class Comparison:
+class Comparison(evidence.Comparison):
     """A run against one reference, on the background that the run should have."""
 
-    def __init__(self, registration: Registration, background: Background) -> None:
-        self.registration, self.background, self.reference = registration, background, registration.reference
-        self._ambient = [(np.flatnonzero(zone), palette) for zone, palette in background.ambient]
-        self._foregrounds: dict[Shot, tuple[Box, Mask]] = {}
-        self._found: dict[tuple[Shot, int], Evidence] = {}
-
-    def foreground(self, shot: Shot) -> Mask:
-        """What the dump shows that its background does not."""
-        box, part = self._foreground(shot)
-        return shifted(part, (box.x, box.y), self.background.picture.shape)
-
-    def foreground_area(self, shot: Shot) -> int:
-        return count(self._foreground(shot)[1])
-
-    def foreground_sprite(self, shot: Shot) -> Sprite:
-        box, part = self._foreground(shot)
-        return Sprite(box.x, box.y, self.registration.view(shot)[box.slices] * part, part)
-
-    def evidence(self, shot: Shot, pose: int) -> Evidence:
-        if (found := self._found.get((shot, pose))) is None:
-            found = self.evidence_against(shot, self.registration.sprite(pose))
-            if self.background.varied and found.total:
-                found = found.without_specks(limit.NOISE_AREA)
-            _make_room(self._found)
-            self._found[shot, pose] = found
-        return found
-
-    def evidence_against(self, shot: Shot, sprite: Sprite) -> Evidence:
-        """The sprite must lie within the view."""
-        view, background = self.registration.view(shot), self.background
-        stands_out, part = self._foreground(shot)
-        box = stands_out.union(sprite.box)
-        if not box.width or not box.height:
-            return NO_EVIDENCE
-        kinds = shifted(
-            part.view(np.uint8) * np.uint8(Wrong.EXTRA),
-            (stands_out.x - box.x, stands_out.y - box.y),
-            (box.height, box.width),
-        )
-        if sprite.mask.size:
-            on_pose = kinds[sprite.box.moved((-box.x, -box.y)).slices]
-            wrong = (
-                differs(view[sprite.box.slices], sprite.pixels)
-                & sprite.mask
-                & background.visible[sprite.box.slices]
-            )
-            if background.varied and wrong.any():
-                wrong &= ~self._backdrop_showing(sprite, view[sprite.box.slices], on_pose)
-            covered_by_other = wrong & (on_pose > 0)
-            on_pose[sprite.mask] = Wrong.NOTHING
-            on_pose[wrong] = Wrong.MISSING
-            on_pose[covered_by_other] = Wrong.CHANGED
-        return Evidence.of(box, kinds)
-
-    def _backdrop_showing(self, sprite: Sprite, seen: Picture, stands_out: Bytes) -> Mask:
-        """Where the reference's plate kept a part of an actor, the pose holds the backdrop behind him."""
-        profile, area = self.reference.bank.profile, sprite.box.slices
-        plate = self.registration.plate[area]
-        dry = ~profile.water.holds(plate) & ~self.registration.stage[area]
-        in_plate = dry | grown(opened(dry, 1), limit.SPLASH_REACH)
-        bare = watery(np.where(sprite.mask, sprite.pixels, plate), profile)
-        showing: Mask = bare & in_plate & ((stands_out == 0) | (watery(seen, profile) & closed(dry, 1)))
-        return showing
-
-    def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
-        if shot not in self._foregrounds:
-            _make_room(self._foregrounds)
-            mask = self._standing_out(self.registration.view(shot))
-            box = bounds(mask)
-            self._foregrounds[shot] = box, mask[box.slices].copy()
-        return self._foregrounds[shot]
+    background: Background
 
     def _standing_out(self, view: Picture) -> Mask:
-        background = self.background
-        mask = differs(view, background.picture)
-        mask &= background.judged
-        flat, pixels = mask.ravel(), view.ravel()
-        for zone, palette in self._ambient:
-            places = zone[flat[zone]]
-            flat[places] = ~palette.holds(pixels[places])
-        if background.varied:  # parts of a sprite that equal the reference's plate are in no pose
-            area = bounds(mask).slices
-            mask[area] &= differs(view[area], self.registration.plate[area])
-        if background.junk is not None:
-            mask |= background.junk & ~differs(view, background.picture)
+        mask = super()._standing_out(view)
+        if self.background.junk is not None:
+            mask |= self.background.junk & ~differs(view, self.background.picture)
         return mask
-
-
-def _make_room(cache: dict[Any, Any]) -> None:
-    if len(cache) >= limit.FOREGROUND_CACHE:
-        del cache[next(iter(cache))]

@@ -1,20 +1,19 @@
 """The two ways of looking at a dump: sprites before a fixed camera, and whole pictures."""
 
-import hashlib
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from analyze._judge.compare.motion import CameraMotion, SpriteMotion
-from analyze._judge.match.ranking import ProbeRanking, Scores, ThumbnailRanking, costs_of
+from analyze._judge.match import examiners
+from analyze._judge.match.ranking import ProbeRanking, Scores, ThumbnailRanking
 from analyze._judge.read.footage import Shot, spread
 from analyze._judge.register.registration import Registration
 from analyze._retired import thresholds as limit
 from analyze._retired.background import Background, reference_background, run_background
 from analyze._retired.evidence import Comparison, Evidence
-from analyze.model import Wrong
-from refbank.pixels import Box, Mask, Picture, Sprite, count, differs, is_black, shifted
+from refbank.pixels import Mask, Picture, Sprite, differs, is_black
 from refbank.profile import Allowance
 
 
@@ -57,12 +56,7 @@ def examiner_for(registration: Registration, telemetry: bool) -> Examiner:
     return (WholePictures if registration.reference.record.whole else Sprites)(registration, visible)
 
 
-def _on_reference_screen(registration: Registration, picture: Picture) -> Sprite:
-    back = (-registration.at[0], -registration.at[1])
-    return Sprite.whole(shifted(picture, back, registration.reference.shape))
-
-
-class Sprites:
+class Sprites(examiners.Sprites):
     def __init__(self, registration: Registration, visible: Mask) -> None:
         self.registration, self._visible = registration, visible
         self.background = reference_background(registration, visible)
@@ -107,42 +101,12 @@ class Sprites:
             if not np.array_equal(before, self.background.visible):
                 self.ranking, self._hits = ProbeRanking(self.registration, self.background.visible), {}
 
-    def costs(self, shot: Shot) -> Scores:
-        view, foreground = self.registration.view(shot), self.comparison.foreground(shot)
-        tally = self.ranking.tally(view, foreground, self._hits.pop(shot, None))
-        return tally.costs(self.registration.reference.record.sparse)
-
-    def evidence(self, shot: Shot, pose: int) -> Evidence:
-        return self.comparison.evidence(shot, pose)
-
     def beyond_motion(self, shot: Shot, slot: int, found: Evidence) -> Evidence:
         return self._motion.unexplained(self.registration.view(shot), slot, found)
 
     @cached_property
     def _motion(self) -> SpriteMotion:
         return SpriteMotion(self.registration, self.background.picture)
-
-    def foreground_area(self, shot: Shot) -> int:
-        return self.comparison.foreground_area(shot)
-
-    def look(self, shot: Shot) -> bytes:
-        sprite = self.comparison.foreground_sprite(shot)
-        return hashlib.sha1(
-            repr(sprite.box).encode() + sprite.pixels.tobytes() + sprite.mask.tobytes()
-        ).digest()
-
-    def query(self, shot: Shot) -> Sprite | None:
-        registration = self.registration
-        if registration.reference.record.stage is None:
-            return _on_reference_screen(
-                registration, np.where(self._visible, registration.view(shot), registration.plate)
-            )
-        sprite = self.comparison.foreground_sprite(shot)
-        return (
-            sprite.moved((-registration.stage_at[0], -registration.stage_at[1]))
-            if sprite.area >= limit.SPRITE_AREA
-            else None
-        )
 
     def _is_as_referenced(self, shots: list[Shot]) -> bool:
         """Whether dumps from all over the run are the reference's very pictures, background and all."""
@@ -172,7 +136,7 @@ class Sprites:
         return there.size >= limit.POSE_PROBES and float(there.mean()) >= limit.POSE_SHOWN
 
 
-class WholePictures:
+class WholePictures(examiners.WholePictures):
     def __init__(self, registration: Registration, visible: Mask) -> None:
         self.registration = registration
         self.background = reference_background(registration, visible)
@@ -188,47 +152,5 @@ class WholePictures:
     def settle(self, shots: list[Shot], bare: Picture | None, allowed: frozenset[Allowance]) -> None:
         """Nothing lies behind a whole picture."""
 
-    def costs(self, shot: Shot) -> Scores:
-        return costs_of(self._ranking.compare(self.registration.view(shot))[0], size=40, grain=0.5)
-
-    def evidence(self, shot: Shot, pose: int) -> Evidence:
-        view, wanted = self.registration.view(shot), self._picture(pose)
-        wrong = Evidence.of(
-            Box(0, 0, *view.shape[::-1]), (differs(view, wanted) & self.background.visible).view(np.uint8)
-        )
-        area = wrong.box.slices
-        blank = np.full(wrong.kinds.shape, self._blank, np.uint32)
-        kinds = np.where(
-            differs(view[area], blank),
-            np.where(differs(wanted[area], blank), Wrong.CHANGED, Wrong.EXTRA),
-            Wrong.MISSING,
-        )
-        return Evidence(wrong.box, kinds.astype(np.uint8) * wrong.kinds)
-
     def beyond_motion(self, shot: Shot, slot: int, found: Evidence) -> Evidence:
         return self._motion.unexplained(self.registration.view(shot), slot, found)
-
-    def foreground_area(self, shot: Shot) -> int:
-        return 0 if shot.black else count(self.background.visible)
-
-    def look(self, shot: Shot) -> bytes:
-        return hashlib.sha1((self.registration.view(shot) * self.background.visible).tobytes()).digest()
-
-    def query(self, shot: Shot) -> Sprite | None:
-        picture = np.where(self.background.visible, self.registration.view(shot), self.registration.plate)
-        return _on_reference_screen(self.registration, picture)
-
-    def _picture(self, pose: int) -> Picture:
-        return shifted(
-            self.registration.reference.sprite(pose).pixels, self._corner(pose), self.background.picture.shape
-        )
-
-    def _corner(self, pose: int) -> tuple[int, int]:
-        sprite = self.registration.reference.sprite(pose)
-        return sprite.x + self.registration.at[0], sprite.y + self.registration.at[1]
-
-    @cached_property
-    def _blank(self) -> int:
-        """The commonest colour, which is what shows where nothing is drawn."""
-        colours, times = np.unique(self.registration.reference.layers.plate[::3, ::3], return_counts=True)
-        return int(colours[times.argmax()])

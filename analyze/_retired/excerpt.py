@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from analyze._judge.read.footage import Dump, Footage
+from analyze._excerpts import Excerpt
+from analyze._judge.read.footage import Footage
 from analyze._judge.register.framing import Framing
 from analyze._judge.register.reference import reference_of
 from analyze._retired import thresholds as limit
@@ -14,18 +14,9 @@ from analyze._retired.trial import Trial, look_at
 from refbank.bank.reader import Bank
 from refbank.pixels import Box, Picture, channels, count, differs, is_black
 
+__all__ = ["MAX_SETTINGS", "Excerpt", "excerpt_of"]
+
 MAX_SETTINGS = 12  # of the bank's stages and picture sizes, tried in turn
-
-
-@dataclass(frozen=True, eq=False)
-class Excerpt:
-    footage: Footage
-    dumps: list[Dump]
-    framing: Framing
-    screen: Box  # the part of the view that is kept
-
-    def picture(self, dump: Dump) -> Picture:
-        return self.framing.view(self.footage.picture(Reading(dump).shot))[self.screen.slices]
 
 
 def excerpt_of(

@@ -1,35 +1,16 @@
 """Each dump's entry in the analysis: its triage, and its matches in the scene and in the whole bank."""
 
+from analyze._judge.decide.frames import match_of
 from analyze._retired import thresholds as limit
 from analyze._retired.readings import Reading
 from analyze._retired.retrieval import Retriever
 from analyze._retired.trial import Trial
 from analyze.model import FrameResult, Match
-from refbank.bank.reader import Bank
-from refbank.bank.records import FrameRecord, density_of
+from refbank.bank.records import density_of
 from refbank.names import family_of
 from refbank.textfiles import printable
 
-
-def match_of(
-    bank: Bank,
-    pose: int,
-    distance: float,
-    confidence: float,
-    ties: tuple[str, ...] = (),
-    frame: FrameRecord | None = None,
-) -> Match:
-    take, frame = bank.take_of(pose), frame or bank.first_frame(pose)
-    return Match(
-        take.scene,
-        take.variant,
-        frame.name,
-        frame.number,
-        round(distance, 4),
-        round(confidence, 4),
-        ties,
-        pose,
-    )
+__all__ = ["frame_results", "match_of"]
 
 
 def frame_results(trial: Trial, retriever: Retriever, playing: Trial | None) -> tuple[FrameResult, ...]:

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import cv2
-import numpy as np
-
+from analyze._judge.decide.pictures import in_dump, resized
 from analyze._retired.retrieval import corner_of
 from analyze._retired.trial import Trial
 from analyze.model import Difference, Layer, Match
-from refbank.pixels import Box, Picture, Sprite, channels, from_channels
+from refbank.pixels import Picture, Sprite
 
 
 class TrialPictures:
@@ -32,10 +30,18 @@ class TrialPictures:
         corner = corner_of(self._trial.examiner, match.pose)
         if take == self._trial.reference.take:
             corner = self._registration.at
-        layers = [Layer(f"plate-{take}", self._in_dump(Sprite.whole(self._bank.plate(take)).moved(corner)))]
+        layers = [
+            Layer(
+                f"plate-{take}",
+                in_dump(Sprite.whole(self._bank.plate(take)).moved(corner), self._registration.framing),
+            )
+        ]
         if self._bank.poses["area"][match.pose]:
             layers.append(
-                Layer(f"pose-{match.pose}", self._in_dump(self._bank.sprite(match.pose).moved(corner)))
+                Layer(
+                    f"pose-{match.pose}",
+                    in_dump(self._bank.sprite(match.pose).moved(corner), self._registration.framing),
+                )
             )
         return layers
 
@@ -49,15 +55,4 @@ class TrialPictures:
         if not found.total:
             return None
         box = self._registration.framing.in_dump(found.box)
-        return Difference(box, _resized(found.kinds, box))
-
-    def _in_dump(self, sprite: Sprite) -> Sprite:
-        box = self._registration.framing.in_dump(sprite.box)
-        if box == sprite.box:
-            return sprite
-        pixels = from_channels(_resized(channels(sprite.pixels), box))
-        return Sprite(box.x, box.y, pixels, _resized(sprite.mask.astype(np.uint8), box) > 0)
-
-
-def _resized(values: np.typing.NDArray[np.uint8], box: Box) -> np.typing.NDArray[np.uint8]:
-    return np.asarray(cv2.resize(values, (box.width, box.height), interpolation=cv2.INTER_NEAREST), np.uint8)
+        return Difference(box, resized(found.kinds, box))

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analyze._judge.match.settling import settle
+from analyze._judge.match.sightings import Lookout
 from analyze._judge.read.footage import footage_of
 from analyze._judge.register.reference import Reference
-from analyze._retired.trial import look_at
+from analyze._judge.register.viewpoint import viewpoint_of
 from analyze.audit.figures import Answer, Figures, figures_of
 from analyze.audit.twins import Twins
 from refbank.bank.reader import Bank
@@ -142,7 +144,9 @@ def _embedded(
 
 def _foregrounds(bank: Bank, take: int, files: list[FrameFile]) -> list[Sprite | None]:
     footage = footage_of(files, [as_captured(read_picture(file.path)) for file in files], bank.profile)
-    examiner = look_at(footage, Reference(bank, take), frozenset())[0].examiner
+    reference = Reference(bank, take)
+    lookout = Lookout(viewpoint_of(footage, reference, recolour=False), reference)
+    examiner = settle(lookout, footage.shots, None, frozenset())
     return [examiner.query(shot) for shot in footage.shots]
 
 

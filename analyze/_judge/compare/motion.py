@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
+from analyze._judge.match.evidence import Evidence
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.texture import Pieces, familiarity, gathered, patterns
-from analyze._retired.evidence import Evidence
 from analyze.model import Wrong
 from refbank.pixels import Box, Bytes, Mask, Palette, Picture, blobs, channels, count, differs, grown
 
@@ -162,9 +162,7 @@ class CameraMotion:
             peculiar & self._visible,
             np.asarray(cv2.erode(np.min(soft, axis=0), reach), np.uint8),
             np.asarray(cv2.dilate(np.max(soft, axis=0), reach), np.uint8),
-            np.asarray(
-                limit.BETWEEN_FACTOR * cv2.dilate(spread, np.ones((3, 3))) + limit.BETWEEN_FLOOR, np.float32
-            ),
+            np.asarray(cv2.dilate(spread, np.ones((3, 3))) + limit.BETWEEN_FLOOR, np.float32),
         )
 
     def _tiles(self, gaps: cv2.typing.MatLike) -> NDArray[np.float32]:

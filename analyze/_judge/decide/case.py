@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analyze._judge import thresholds as limit
+from analyze._judge.match.evidence import Evidence
+from analyze._judge.match.examiners import Examiner
 from analyze._judge.match.ranking import ProbeRanking
 from analyze._judge.read.footage import Shot
-from analyze._retired.evidence import Evidence
-from analyze._retired.examiners import Examiner
-from analyze.model import Mode, position_of
+from analyze._judge.words import pixel_count
+from analyze.model import Mode, ScreenType, position_of
 from refbank.pixels import Box, Offset, Picture, count, shifted
 
-
-def pixel_count(pixels: int) -> str:
-    return f"{pixels} pixel{'s' * (pixels != 1)}"
+__all__ = ["Case", "Defect", "Leads", "pixel_count"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Defect:
     box: Box | None  # in the view
     pixels: int
     phrase: str  # such as "212 pixels of the actor at lower right are missing"
+    advice: str | None = None
 
 
 @dataclass(eq=False)
@@ -51,10 +51,20 @@ class Case:
     pose: int
     evidence: Evidence
     leads: Leads
+    screen: ScreenType = "unknown"
+    context: str = ""  # where in the scene a blank screen stands, as the end of a sentence
+    held: int = 0  # frames that the picture stands still, where that is too long
+    instead: str | None = None  # the other scene that the dump belongs to
+    actorless: bool = False  # no dump of the playing shows an actor
 
     @property
     def view(self) -> Picture:
         return self.examiner.registration.view(self.shot)
+
+    @property
+    def is_in_scenery(self) -> bool:
+        """Most of what is wrong is there all the time, so no other pose or place of an actor explains it."""
+        return self.examiner.evidence(self.shot, self.pose).total < self.evidence.total / 2
 
     def likely_poses(self) -> list[int]:
         """Where the pixels mislead the ranking: the pose that time suggests, and those of the right size."""
@@ -86,7 +96,11 @@ class Case:
             return "the picture"
         if self.share_on_pose() >= 0.4:
             return "the actor"
-        return f"the {reference.bank.profile.stage.name}" if reference.has_stage else "the scenery"
+        if not reference.has_stage:
+            return "the scenery"
+        near_stage = self.examiner.registration.placed(reference.footprint)[self.evidence.box.slices]
+        is_on_stage = 2 * count(near_stage & (self.evidence.kinds > 0)) >= self.evidence.total
+        return f"the {reference.bank.profile.stage.name}" if is_on_stage else "the backdrop"
 
     def defect(
         self, mode: Mode, phrase: str, pose: int | None = None, evidence: Evidence | None = None

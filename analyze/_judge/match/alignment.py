@@ -36,7 +36,7 @@ def align(
     if not len(gaps) or length == 1:
         return [Path(np.array([int(own[slot_poses].argmin()) for own in costs]), 0.0)]
     once = length / (gaps.sum() + float(np.median(gaps)))
-    paces = [once * factor for factor in PACES] + _observed_paces(costs, gaps, slot_poses)
+    paces = [once * factor for factor in PACES] + observed_paces(costs, gaps, slot_poses)
     if slot_length:  # a port runs at full speed or somewhat below
         paces = [factor / slot_length for factor in (1, 0.8, 0.62, 0.45)] + paces[::2]
     rows = [own[slot_poses].astype(np.float32) for own in costs[:TRIAL_DUMPS]]
@@ -50,7 +50,7 @@ def align(
     return [Path(_backward(tables[n], gaps * paces[n]), paces[n]) for n in close]
 
 
-def _observed_paces(
+def observed_paces(
     costs: Sequence[Scores], gaps: NDArray[np.float64], slot_poses: NDArray[np.intp]
 ) -> list[float]:
     steps = np.diff([own[slot_poses].argmin() for own in costs[:TRIAL_DUMPS]])
@@ -74,34 +74,41 @@ def _in_stretches(
         start = np.where(np.arange(len(slot_poses)) == slots[first], 0, 1000).astype(np.float32)
 
 
+def onward(reached: Scores, expected: float, loop_cost: float = limit.LOOP_COST) -> Scores:
+    """The least cost of each slot one dump later. The scene is laid out twice, for loops."""
+    length = len(reached)
+    step, scale = min(round(expected), length), max(expected, 1.0)
+    ramp, twice = np.arange(2 * length, dtype=np.float32), np.concatenate([reached + loop_cost, reached])
+    ahead, behind = ramp * (limit.LEAD_COST / scale), ramp * (limit.LAG_COST / scale)
+    source = slice(length - step, 2 * length - step)
+    running_ahead = np.minimum.accumulate(twice - ahead)[source] + ahead[source]
+    window = cv2.erode((twice + behind)[None], np.ones((1, step + 1), np.uint8), anchor=(0, 0))[0]
+    best: Scores = np.minimum(running_ahead, window[source] - behind[source])
+    return best
+
+
+def ways_to(
+    slot: int, length: int, expected: float, loop_cost: float = limit.LOOP_COST
+) -> NDArray[np.float64]:
+    """What it costs to get to the slot from each slot of the dump before."""
+    advance = slot - np.arange(length)
+    stray = advance % length - min(round(expected), length)
+    off_pace = np.where(stray > 0, stray * limit.LEAD_COST, -stray * limit.LAG_COST) / max(expected, 1.0)
+    return off_pace + (advance < 0) * loop_cost
+
+
 def _forward(start: Scores, rows: list[Scores], steps: NDArray[np.float64]) -> list[Scores]:
-    """For each dump, the least cost of reaching each slot. The scene is laid out twice, for loops."""
-    length = len(start)
-    ramp, twice = np.arange(2 * length, dtype=np.float32), np.empty(2 * length, np.float32)
+    """For each dump, the least cost of reaching each slot."""
     table = [start + rows[0]]
     for row, expected in zip(rows[1:], steps.tolist(), strict=False):
-        step, scale = min(round(expected), length), max(expected, 1.0)
-        twice[:length], twice[length:] = table[-1] + limit.LOOP_COST, table[-1]
-        ahead, behind = ramp * (limit.LEAD_COST / scale), ramp * (limit.LAG_COST / scale)
-        source = slice(length - step, 2 * length - step)
-        running_ahead = np.minimum.accumulate(twice - ahead)[source] + ahead[source]
-        window = cv2.erode((twice + behind)[None], np.ones((1, step + 1), np.uint8), anchor=(0, 0))[0]
-        best = np.minimum(running_ahead, window[source] - behind[source])
-        table.append(np.minimum(best, table[-1].min() + limit.JUMP_COST) + row)
+        table.append(np.minimum(onward(table[-1], expected), table[-1].min() + limit.JUMP_COST) + row)
     return table
 
 
 def _backward(table: list[Scores], steps: NDArray[np.float64]) -> NDArray[np.intp]:
-    length = len(table[0])
-    slots, every = np.zeros(len(table), np.intp), np.arange(length)
+    slots = np.zeros(len(table), np.intp)
     slots[-1] = table[-1].argmin()
     for dump in range(len(table) - 2, -1, -1):
-        step, scale = min(round(steps[dump]), length), max(steps[dump], 1.0)
-        advance = slots[dump + 1] - every
-        stray = advance % length - step
-        cost = (
-            np.where(stray > 0, stray * limit.LEAD_COST, -stray * limit.LAG_COST) / scale
-            + (advance < 0) * limit.LOOP_COST
-        )
+        cost = ways_to(int(slots[dump + 1]), len(table[0]), steps[dump])
         slots[dump] = (table[dump] + np.minimum(cost, limit.JUMP_COST)).argmin()
     return slots

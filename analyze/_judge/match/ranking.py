@@ -117,6 +117,11 @@ class ThumbnailRanking:
         return distances, bool(alike or (distances.min() < 2 and small.any() == nearest.any()))
 
 
+def thumbnail_costs(distances: Scores) -> Scores:
+    """Of 255: unrelated pictures are 40 apart, and half a level is within dither."""
+    return costs_of(distances, size=40, grain=0.5)
+
+
 def costs_of(wrong: Scores, size: float, grain: float) -> Scores:
     """From 0 for the best pose to 1. Flatter where even the best is poor, so that time decides."""
     least = float(wrong.min())

@@ -4,6 +4,7 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from threading import Lock
 from typing import TypeVar
 
@@ -34,6 +35,15 @@ class Dump:
     file: FrameFile
     shot: Shot | None
     error: str | None = None
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A dump that could be read."""
+
+    index: int  # among all dumps
+    number: int
+    shot: Shot
 
 
 class PictureCache:
@@ -67,6 +77,10 @@ class Footage:
     dumps: list[Dump]
     shots: list[Shot]  # in order of first appearance
     cache: PictureCache
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        return [Frame(n, dump.file.number, dump.shot) for n, dump in enumerate(self.dumps) if dump.shot]
 
     def picture(self, shot: Shot) -> Picture:
         return self.cache.get(shot.key, shot.load)

@@ -1,7 +1,7 @@
 """One take of the bank, as the judge uses it."""
 
 import itertools
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,10 @@ from analyze._judge import thresholds as limit
 from analyze._judge.read.footage import spread
 from analyze._judge.register.landmarks import Landmarks
 from analyze._judge.register.texture import Pieces, blocks, gathered
+from refbank._props import body_of
 from refbank.bank.reader import Bank
 from refbank.bank.records import FrameRecord
-from refbank.pixels import Mask, Palette, Picture, Sprite, count, differs, grown, is_black, thumbnail
+from refbank.pixels import Box, Mask, Palette, Picture, Sprite, count, differs, grown, is_black, thumbnail
 from refbank.scenery import prop_region
 
 MAX_SLOTS = 3000
@@ -66,13 +67,24 @@ class Reference:
 
     @cached_property
     def telling(self) -> Mask:
-        """For each pose, whether seeing it says anything: an empty stage and a black screen do not."""
+        """Whether seeing each pose says anything. An empty stage does not, nor black unless that is all."""
         dark = np.zeros(len(self.areas), bool)
         for frame in self.frames:
             dark[frame.pose] = frame.metrics.dark_ratio > 0.999
         for pose in np.flatnonzero(dark).tolist():
             dark[pose] = is_black(self.picture(pose)).all()
-        return ~dark & ~((self.areas < limit.SPRITE_AREA) & self.has_actors)
+        return (~dark | dark.all()) & ~((self.areas < limit.SPRITE_AREA) & self.has_actors)
+
+    @cached_property
+    def action(self) -> tuple[int, int]:
+        """The first and the last slot that say anything."""
+        telling = np.flatnonzero(self.telling[self.slot_poses])
+        return (int(telling[0]), int(telling[-1])) if telling.size else (0, len(self.slot_poses) - 1)
+
+    @cached_property
+    def acting_area(self) -> Box:
+        boxes = [Box(*row) for row in self.layers.poses[["x", "y", "width", "height"]].tolist()]
+        return reduce(Box.union, boxes, Box(0, 0, 0, 0))
 
     @cached_property
     def has_actors(self) -> bool:
@@ -120,6 +132,13 @@ class Reference:
     def footprint(self) -> Mask:
         """The stage with its rim and waves: all that is not surely backdrop."""
         return grown(self.layers.stage | self.layers.ambient, 4)
+
+    @cached_property
+    def scenery(self) -> Mask:
+        """The footprint, and whatever else the plate has before its backdrop."""
+        return (
+            self.footprint | grown(body_of(self.layers.plate, self.bank.profile), limit.RIM) & self.has_stage
+        )
 
     @cached_property
     def backdrop_landmarks(self) -> Landmarks:

@@ -75,7 +75,7 @@ def recoloured(registration: Registration, shots: list[Shot]) -> Registration:
     sample, reference = spread(shots, limit.SAMPLE_DUMPS), registration.reference
     if not sample or not registration.framing.fits or not reference.frames:
         return registration
-    if reference.has_stage and max(map(registration.stage_agreement, sample)) >= limit.STAGE_IN_PLACE:
+    if reference.has_stage and max(map(registration.stage_agreement, sample)) >= limit.IN_PLACE:
         return registration
     views = [registration.view(shot) for shot in spread(sample[len(sample) // 4 :], 8)]
     for at in _stage_places(registration, views[len(views) // 2]):
@@ -88,9 +88,9 @@ def _stage_places(registration: Registration, view: Picture) -> Iterator[Offset]
     """In wrong colours a moved stage was not found, and a chance likeness may have been."""
     yield from dict.fromkeys((registration.at, registration.framing.screen_at))
     reference = registration.reference
-    for guess in blind_guesses(view, reference) if reference.has_stage else ():
+    for guess in blind_guesses(view * registration.outside_overlay, reference) if reference.has_stage else ():
         at, share = reference.landmarks.search(guess.apply(view))
-        if share >= limit.STAGE_IN_PLACE - 0.1:
+        if share >= limit.IN_PLACE - 0.1:
             yield at
 
 
@@ -98,17 +98,17 @@ def placed(framed: Registration, shots: list[Shot]) -> Registration:
     """With the stage found. `shots` are those that could be the scene: not black, title or boot screens."""
     sample, reference = spread(shots, limit.SAMPLE_DUMPS), framed.reference
     in_place = max((framed.stage_agreement(shot) for shot in sample), default=1.0)
-    if in_place >= limit.STAGE_IN_PLACE or reference.moving_camera or not framed.framing.fits:
+    if in_place >= limit.IN_PLACE or reference.moving_camera or not framed.framing.fits:
         return framed
     # Without a stage to go by, only a near-perfect match shows that the whole picture is shifted.
     at, needed = (
         framed.at,
-        max(in_place + 0.1, limit.STAGE_SHOWN if reference.has_stage else limit.STAGE_IN_PLACE),
+        max(in_place + 0.1, limit.STAGE_SHOWN if reference.has_stage else limit.IN_PLACE),
     )
     for shot in spread(sample[len(sample) // 3 :][::-1], 4 if reference.has_stage else 2):
         shift, share = reference.landmarks.search(framed.view(shot))
         if share > needed:
             at, needed = shift, share
-        if share >= limit.STAGE_IN_PLACE:
+        if share >= limit.IN_PLACE:
             break
     return replace(framed, at=at)

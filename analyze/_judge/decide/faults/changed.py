@@ -2,6 +2,8 @@
 
 from analyze._judge.decide.case import Case, Defect
 
+RANK = 90
+ADVICE = "Compare the dump with its reference in the review."
 UNNAMED = "differ from the reference"
 
 

@@ -1,19 +1,23 @@
 """The right pixels in the wrong place: one shift explains what is missing and what is extra."""
 
-import numpy as np
-
 from analyze._judge import thresholds as limit
-from analyze._judge.decide.case import Case, Defect, pixel_count
+from analyze._judge.decide.case import Case, Defect
+from analyze._judge.match.examiners import Sprites
 from analyze._judge.match.ranking import ProbeRanking
-from analyze._judge.register.landmarks import Landmarks
-from analyze._retired.examiners import Sprites
+from analyze._judge.match.shifts import find_shift
+from analyze._judge.words import in_words
 from analyze.model import Wrong
-from refbank.pixels import Offset, Sprite, bounds, count, differs, grown, shifted
+from refbank.pixels import Offset, Sprite, bounds, count, differs, shifted
+
+__all__ = ["detect", "in_words"]
+
+RANK = 50
+ADVICE = "Check the offset with which the sprites are drawn."
 
 
 def detect(case: Case) -> Defect | None:
     examiner, leads = case.examiner, case.leads
-    if not isinstance(examiner, Sprites) or case.evidence.total < limit.SPRITE_AREA:
+    if not isinstance(examiner, Sprites) or case.evidence.total < limit.SPRITE_AREA or case.is_in_scenery:
         return None
     for shift in reversed(leads.shifts):
         if defect := _under_shift(case, examiner, shift, leads.shifts[shift]):
@@ -27,13 +31,6 @@ def detect(case: Case) -> Defect | None:
                 leads.shifts[shift] = ranking
                 return defect
     return None
-
-
-def in_words(shift: Offset) -> str:
-    x, y = shift
-    across = [f"{pixel_count(abs(x))} to the {'right' if x > 0 else 'left'}"] if x else []
-    down = [f"{pixel_count(abs(y))} {'lower' if y > 0 else 'higher'}"] if y else []
-    return " and ".join(across + down)
 
 
 def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRanking) -> Defect | None:
@@ -61,7 +58,7 @@ def _likely_shifts(case: Case, examiner: Sprites) -> list[Offset]:
     """Poses of one actor share most of their pixels, so a roughly right pose finds the exact shift."""
     found: dict[Offset, float] = {}
     for pose in case.likely_poses():
-        shift, share = _find(case, examiner, examiner.registration.sprite(pose))
+        shift, share = find_shift(examiner, case.shot, examiner.registration.sprite(pose))
         found[shift] = max(share, found.get(shift, 0))
     best = sorted(found, key=lambda shift: -found[shift])[:2]
     return [shift for shift in best if found[shift] >= 0.5 and shift != (0, 0)]
@@ -81,7 +78,7 @@ def _one_part(case: Case, examiner: Sprites) -> Defect | None:
     )
     if not limit.SPRITE_AREA <= count(absent) <= 0.6 * sprite.area or count(absent) < 0.3 * found.total:
         return None
-    shift, share = _find(case, examiner, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
+    shift, share = find_shift(examiner, case.shot, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
     box, extra = (
         bounds(absent).moved((sprite.x + shift[0], sprite.y + shift[1])),
         found.kinds == Wrong.EXTRA.value,
@@ -92,16 +89,3 @@ def _one_part(case: Case, examiner: Sprites) -> Defect | None:
     if share < 0.9 or shift == (0, 0) or not accounts_for_extra:
         return None
     return case.defect("displaced", f"the actor {{place}} is displaced, {in_words(shift)}")
-
-
-def _find(case: Case, examiner: Sprites, sprite: Sprite) -> tuple[Offset, float]:
-    if not sprite.mask.any():
-        return (0, 0), 0.0
-    area = examiner.comparison.foreground_sprite(case.shot).box.grown(3).clipped(case.view.shape)
-    within = grown(examiner.comparison.foreground(case.shot)[area.slices], 1)
-    if not within.any():
-        return (0, 0), 0.0
-    (x, y), share = Landmarks.of(sprite.pixels, sprite.mask, 96).search(
-        np.ascontiguousarray(case.view[area.slices]), within
-    )
-    return (x + area.x - sprite.x, y + area.y - sprite.y), share

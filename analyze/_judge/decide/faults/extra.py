@@ -4,6 +4,9 @@ from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
 from analyze.model import Wrong
 
+RANK = 80
+ADVICE = "Check that the picture is restored behind what moves, and that nothing writes over it."
+
 
 def detect(case: Case) -> Defect | None:
     if case.evidence.share(Wrong.EXTRA) < limit.MOSTLY_EXTRA:

@@ -4,10 +4,13 @@ import numpy as np
 
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
+from analyze._judge.match.examiners import Sprites
 from analyze._judge.register.landmarks import Landmarks
-from analyze._retired.examiners import Sprites
 from analyze.model import Wrong
 from refbank.pixels import Mask, Picture, blobs, count, grown, shifted
+
+RANK = 70
+ADVICE = "Check the flag that flips the sprite."
 
 
 def detect(case: Case) -> Defect | None:
@@ -15,6 +18,7 @@ def detect(case: Case) -> Defect | None:
     if (
         not isinstance(examiner, Sprites)
         or found.total < limit.SPRITE_AREA
+        or case.is_in_scenery
         or not case.leads.may_search("mirrored")
     ):
         return None
@@ -29,7 +33,7 @@ def detect(case: Case) -> Defect | None:
         pixels = seen.pixels[box.slices]
         if count(piece & wrong[box.slices]) >= 0.3 * count(piece):
             mirrored = _likeness(case, pixels[:, ::-1], piece[:, ::-1])
-            if mirrored >= limit.MIRROR_AGREEMENT and mirrored > _likeness(case, pixels, piece) + 0.05:
+            if mirrored >= limit.ONE_KIND and mirrored > _likeness(case, pixels, piece) + 0.05:
                 case.leads.reward("mirrored")
                 return case.defect("content_changed", "the actor {place} is mirrored")
     return None

@@ -8,6 +8,8 @@ from analyze.model import Wrong
 from refbank.pixels import closed, colour_classes, count, grown, shifted
 from refbank.scenery import watery
 
+RANK = 40
+ADVICE = "Check whether the sprite or its part was loaded, and how it is clipped."
 RIM = 4
 
 
@@ -27,7 +29,7 @@ def _share_of_holes_in_stage(case: Case) -> float:
         return 0.0
     seen = case.view[box.slices]
     backdrop = watery(seen, profile)
-    if count(backdrop & on_stage) or count(on_stage) > limit.JUNK_AREA:
+    if count(backdrop & on_stage) or count(on_stage) > limit.PROP_CHANGE:
         backdrop |= profile.sky.holds(seen)
     # The stage's rim is not in its mask, and is missing along with the rest.
     holes = backdrop & (case.evidence.kinds == Wrong.EXTRA.value)

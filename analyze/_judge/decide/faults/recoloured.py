@@ -5,15 +5,19 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
-from analyze._retired.evidence import Evidence
-from analyze._retired.examiners import Sprites
+from analyze._judge.match.evidence import Evidence
+from analyze._judge.match.examiners import Sprites
 from analyze.model import Wrong
 from refbank.pixels import Picture, closed, colour_classes, count, differs
+
+RANK = 60
+ADVICE = "Check the palette with which this is drawn."
 
 
 def detect(case: Case) -> Defect | None:
     examiner, poses = case.examiner, [case.pose]
-    if isinstance(examiner, Sprites):  # the colours mislead the ranking, so go by the outline too
+    # The colours mislead the ranking, so go by the outline too.
+    if isinstance(examiner, Sprites) and not case.is_in_scenery:
         overlap = examiner.ranking.overlap(examiner.comparison.foreground(case.shot))
         poses += [pose for pose in np.argsort(-overlap, kind="stable")[:3].tolist() if overlap[pose] > 0.5]
     for pose in dict.fromkeys(poses):
@@ -29,9 +33,10 @@ def detect(case: Case) -> Defect | None:
 def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     area, wrong = found.box.slices, found.kinds > 0
     sprite = case.examiner.registration.sprite(pose)
-    expected = sprite.over(case.examiner.background.picture)[area]
+    behind = case.examiner.registration.plate if case.is_in_scenery else case.examiner.background.picture
+    expected = sprite.over(behind)[area]
     wanted, seen = colour_classes(expected[wrong]), case.view[area][wrong]
-    if _purity(wanted, seen) < limit.COLOUR_PURITY:
+    if _purity(wanted, seen) < limit.ONE_KIND:
         return False
     common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
     if count(np.bincount(colour_classes(seen)) >= 0.05 * len(seen)) < min(len(common), 2):

@@ -1,0 +1,130 @@
+"""The known backdrops as a run would show them, and the ways in which one can be spoilt as a whole."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from analyze._judge import thresholds as limit
+from analyze._judge.register.looks import level_seams
+from analyze._judge.register.registration import Registration
+from analyze._judge.register.setting import Setting
+from analyze.model import Mode
+from refbank.pixels import Mask, Offset, Picture, colour_classes, count, differs, shifted, to_grey
+
+_TILE = 16  # pixels a side
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """In the view."""
+
+    picture: Picture
+    seen: Mask
+    as_referenced: Mask  # where the take's own frames show just this
+
+
+def known_backdrops(registration: Registration, drifters_free: bool) -> list[Backdrop]:
+    """The take's own first. What drifts across it is a part of it, unless that is free to differ."""
+    reference, shape = registration.reference, registration.framing.view_shape
+
+    def in_view(picture: Picture, seen: Mask, as_referenced: Mask) -> Backdrop:
+        at = registration.framing.screen_at
+        return Backdrop(
+            shifted(picture, at, shape), shifted(seen, at, shape), shifted(as_referenced, at, shape)
+        )
+
+    plate, shown = reference.layers.plate, reference.layers.known & ~reference.footprint
+    known = [one for one in reference.bank.known.all("backdrop") if one.mask.shape == plate.shape]
+    if not reference.has_stage or not known:
+        return [in_view(plate, shown, shown)]
+    own = min(
+        known,
+        key=lambda one: (
+            count(differs(one.pixels, plate) & shown & one.mask) / max(count(shown & one.mask), 1)
+        ),
+    )
+    picture, seen = (
+        (own.pixels, own.mask) if drifters_free else (np.where(shown, plate, own.pixels), shown | own.mask)
+    )
+    nowhere = np.zeros(plate.shape, bool)
+    return [
+        in_view(picture, seen, shown & ~differs(picture, plate)),
+        *(in_view(one.pixels, one.mask, nowhere) for one in known if one is not own),
+    ]
+
+
+def unlike_tiles(picture: Picture, known: Backdrop, within: Mask) -> float:
+    """The share of the tiles that differ; 1 where too few can be compared."""
+    return _unlike_tiles(picture, known.picture, known.seen & within, within)
+
+
+def _unlike_tiles(picture: Picture, known: Picture, shared: Mask, within: Mask) -> float:
+    def tiles(mask: Mask) -> int:
+        size = max(mask.shape[1] // _TILE, 1), max(mask.shape[0] // _TILE, 1)
+        return count(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 2)
+
+    if count(shared) <= limit.BACKDROP_OVERLAP * count(within):
+        return 1.0
+    return tiles(differs(picture, known) & shared) / max(tiles(shared), 1)
+
+
+def misplaced(setting: Setting, known: list[Backdrop], within: Mask) -> tuple[Mode, str] | None:
+    """A known backdrop that is flipped, interlaced, slid or wrapped round is that backdrop, damaged."""
+    own, moved = setting.picture, setting.registration.moved
+
+    def is_it(picture: Picture, seen: Mask) -> bool:
+        return _unlike_tiles(own, picture, seen & within, within) <= limit.SAME_BACKDROP_TILES
+
+    for one in known:
+        if is_it(one.picture[::-1], one.seen[::-1]) or is_it(one.picture[:, ::-1], one.seen[:, ::-1]):
+            return "content_changed", "the backdrop is flipped"
+        rows, columns = np.arange(own.shape[0])[:, None], np.arange(own.shape[1])
+        for half in (rows % 2 == 0, rows % 2 == 1, columns % 2 == 0, columns % 2 == 1):
+            if _unlike_tiles(own, one.picture, one.seen & within & half, within & half) <= limit.SAME_THING:
+                return "content_changed", "every other line of the backdrop is spoilt"
+        for by in dict.fromkeys([moved, _wrap(own, within, one)]):
+            rolled = np.roll(one.picture, by, (1, 0)), np.roll(one.seen, by, (1, 0))
+            if by != (0, 0) and is_it(*rolled):
+                return (
+                    "displaced",
+                    f"the {'whole picture' if by == moved else 'backdrop'} has moved from its place",
+                )
+    return None
+
+
+def _wrap(picture: Picture, within: Mask, known: Backdrop) -> Offset:
+    """The roll that would lay the known backdrop's detail on the picture's."""
+
+    def detail_of(own: Picture, seen: Mask) -> NDArray[np.float32]:
+        grey = to_grey(own).astype(np.float32) * seen
+        level = grey.sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+        return np.asarray((grey - level) * seen, np.float32)
+
+    (x, y), _ = cv2.phaseCorrelate(detail_of(known.picture, known.seen), detail_of(picture, within))
+    return round(x), round(y)
+
+
+def is_seamed(picture: Picture, known: list[Backdrop], within: Mask) -> bool:
+    """A sister of known backdrops must have their horizons. Any other may have about as many."""
+    own, near = level_seams(picture, within), np.ones(2 * limit.RIM + 1)
+    theirs = {one: level_seams(one.picture, one.seen) for one in known}
+    if sisters := [rows for one, rows in theirs.items() if _is_sister(picture, one, within)]:
+        return bool((own & (np.convolve(np.any(sisters, axis=0), near, "same") == 0)).any())
+    bands = [len(np.unique(np.flatnonzero(rows) // _TILE)) for rows in (own, *theirs.values())]
+    return bands[0] > max(bands[1:]) + limit.MORE_SEAMS
+
+
+def _is_sister(picture: Picture, known: Backdrop, within: Mask) -> bool:
+    here, there = picture[within & known.seen], known.picture[within & known.seen]
+    return colour_overlap(here, there) >= limit.MOSTLY or 2 * count(differs(here, there)) < here.size
+
+
+def colour_overlap(a: Picture, b: Picture) -> float:
+    """The share of the pixels that could be paired off by colour."""
+    shares = [
+        np.bincount(colour_classes(p.ravel()[::7]), minlength=1 << 15) / max(len(p.ravel()[::7]), 1)
+        for p in (a, b)
+    ]
+    return float(np.minimum(*shares).sum())

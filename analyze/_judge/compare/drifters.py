@@ -1,0 +1,67 @@
+"""What drifts across a known backdrop, such as clouds: each is a known one, or looks like one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analyze._judge import thresholds as limit
+from analyze._judge.compare.backdrops import Backdrop
+from analyze._judge.compare.claims import Claim, allowed, objection, unknown
+from analyze._judge.register.landmarks import Landmarks
+from analyze._judge.register.looks import cuts, garbage
+from analyze._judge.register.setting import Setting
+from analyze.model import Variation
+from refbank.pixels import Mask, Sprite, blobs, count, differs, filled, grown, opened, shifted
+
+
+def drifter_claims(
+    setting: Setting, name: str, drawn: Mask, open_: Mask, backdrop: Backdrop, is_news: bool
+) -> Iterator[Claim]:
+    """`drawn` are the pixels in its colours. On another backdrop, that they differ is no news."""
+    own, registration = setting.picture, setting.registration
+    layers, at = registration.reference.layers, registration.framing.screen_at
+    theirs = shifted(layers.plate, at, own.shape)
+    in_both = open_ & shifted(layers.known & ~registration.reference.scenery, at, own.shape)
+    differ = count(in_both & differs(own, theirs) & (drawn | ~backdrop.as_referenced))
+    variation = Variation("backdrop", name, f"the {name} differ from the reference's")
+    yield allowed(np.zeros_like(drawn), variation if is_news and differ >= limit.PROP_CHANGE else None)
+    in_view = setting.free & setting.observed & ~registration.stage & registration.outside_overlay
+    for box, piece in blobs(drawn, 1):
+        area, is_open = box.slices, open_[box.slices] & piece
+        if count(piece) < limit.SPRITE_AREA or not is_open.any():
+            continue
+        left = is_open
+        for known in _found(setting, name, Sprite(box.x, box.y, own[area], piece)):
+            there = known.moved((-box.x, -box.y)).clipped(piece.shape)
+            mask = shifted(there.mask, (there.x, there.y), piece.shape)
+            holes = mask & filled(piece) & ~piece & in_view[area] & differs(own[area], there.over(own[area]))
+            if count(holes) >= limit.SPECK_AREA:
+                holes = shifted(holes, (box.x, box.y), own.shape)
+                yield objection(holes, "content_missing", f"one of the {name} has a hole")
+            equal = mask & ~differs(own[area], there.over(own[area]))
+            yield allowed(shifted(equal, (box.x, box.y), own.shape))
+            if not (left := left & ~equal).any():
+                break
+    if (rest := drawn & open_).any():
+        bad = garbage(own, drawn) | cuts(own, in_view & grown(drawn, limit.RIM), limit.LONG_EDGE)
+        yield unknown(rest & ~bad & ~_specks_on(backdrop, drawn, in_view), f"unknown {name}")
+
+
+def _specks_on(backdrop: Backdrop, drawn: Mask, in_view: Mask) -> Mask:
+    """Far too thin for a thing that drifts, where the backdrop is known to have none."""
+    hidden = np.pad(~in_view[1:-1, 1:-1], 1, constant_values=True)  # the rest of it may be there
+    return drawn & backdrop.seen & ~grown(opened(drawn, 2) | hidden, limit.DRIFTER_WISP)
+
+
+def _found(setting: Setting, name: str, blob: Sprite) -> Iterator[Sprite]:
+    """The known ones that the blob holds, either way round, the nearest in size first."""
+    known = setting.registration.reference.bank.known.all("drifter", name)
+    fitting = [one for one in known if one.box.width <= blob.box.width + 1 and one.area <= 2 * blob.area]
+    pixels = np.ascontiguousarray(blob.pixels)
+    for one in sorted(fitting, key=lambda one: abs(one.area - blob.area))[: limit.TIED_POSES]:
+        for way in (np.s_[:, :], np.s_[:, ::-1]):
+            turned = Sprite(0, 0, np.ascontiguousarray(one.pixels[way]), np.ascontiguousarray(one.mask[way]))
+            at, share = Landmarks.of(turned.pixels, turned.mask, 64).search(pixels, blob.mask)
+            if share >= limit.IN_PLACE:
+                yield turned.moved((blob.x + at[0], blob.y + at[1]))
+                break

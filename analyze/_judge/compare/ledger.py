@@ -1,0 +1,125 @@
+"""Keeping the books of a run: a sheet for each dump, filled in by the rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from analyze._judge import thresholds as limit
+from analyze._judge.compare import rules
+from analyze._judge.compare.claims import Claim, Moment, Terms
+from analyze._judge.compare.flicker import without_flicker
+from analyze._judge.compare.outside import outside_claims
+from analyze._judge.compare.sheet import Account, Sheet
+from analyze._judge.match.evidence import Evidence
+from analyze._judge.match.playing import Playing
+from analyze._judge.match.timeline import Timeline
+from analyze._judge.plugins import modules_of
+from analyze._judge.read.footage import Frame
+from analyze.model import Wrong
+from refbank.pixels import Sprite, bounds, differs, shifted
+from refbank.profile import Allowance
+
+_NO_POSE = Sprite(0, 0, np.zeros((0, 0), np.uint32), np.zeros((0, 0), bool))
+
+
+class Bookkeeper:
+    """Makes any dump's sheet, as often as it is asked."""
+
+    def __init__(self, timeline: Timeline, allowed: frozenset[Allowance], boot_string: str) -> None:
+        self.timeline, self._allowed, self._boot_string = timeline, allowed, boot_string
+        self._setting_sheet = lru_cache(4)(self._of_setting)
+        height, width = timeline.registration.framing.view_shape
+        self.sheet = lru_cache(limit.PICTURE_CACHE_BYTES // 4 // (height * width) + 1)(self._sheet)
+
+    def moment(self, frame: Frame) -> Moment | None:
+        """None for a dump that is in no playing's setting."""
+        timeline, screen = self.timeline, self.timeline.screens[frame.index]
+        playing, place = timeline.placed.get(frame.index) or (self._host(frame), None)
+        if playing is None:
+            return None
+        registration = playing.examiner.registration
+        pose = registration.sprite(place.pose) if place else _NO_POSE
+        return Moment(
+            playing, registration.view(frame.shot), screen, place, pose, timeline.usurped.get(frame.index)
+        )
+
+    def _sheet(self, frame: Frame) -> Sheet:
+        if not (moment := self.moment(frame)):
+            sheet = Sheet(self.timeline.registration.framing.view_shape)
+            sheet.enter(outside_claims(self.timeline, frame))
+            return sheet
+        inherited, objections = self._setting_sheet(moment.playing)
+        sheet = inherited.inherited(differs(moment.view, moment.setting.picture))
+        for rule in modules_of(rules.__name__):
+            if hasattr(rule, "of_dump"):
+                sheet.enter(rule.of_dump(moment, sheet.open))
+        still_open = sheet.open
+        sheet.enter(Claim(claim.entry, claim.mask & ~still_open, True) for claim in objections)
+        return sheet
+
+    def evidence(self, frame: Frame) -> Evidence:
+        """The pixels that no rule claimed, each as missing, extra or changed."""
+        wrong = self.sheet(frame).open
+        box = bounds(wrong)
+        kinds = wrong[box.slices] * np.uint8(Wrong.EXTRA)
+        if box.width and (placed := self.timeline.placed.get(frame.index)):
+            found = placed[0].examiner.evidence(frame.shot, placed[1].pose)
+            named = shifted(found.kinds, (found.box.x - box.x, found.box.y - box.y), kinds.shape)
+            kinds = np.where((kinds > 0) & (named > 0), named, kinds)
+        return Evidence(box, kinds)
+
+    def _of_setting(self, playing: Playing) -> tuple[Sheet, list[Claim]]:
+        main, setting = self.timeline.main, playing.examiner.background
+        is_booted = main is not None and playing.scene == main.scene
+        terms = Terms(setting, self._allowed, self._boot_string if is_booted else "")
+        sheet = Sheet(setting.picture.shape)
+        for rule in modules_of(rules.__name__):
+            if hasattr(rule, "of_setting") and (playing.recognised or rule.RANK == 0):
+                sheet.enter(rule.of_setting(terms, sheet.open))
+        return sheet, sheet.objections()
+
+    def _host(self, frame: Frame) -> Playing | None:
+        """The playing just before or after a dump, if the dump is on its stage and in its setting."""
+        playings = self.timeline.playings
+        later = sum(playing.places[0].frame.index < frame.index for playing in playings)
+        hosts = [
+            own
+            for own in playings[max(later - 1, 0) : later + 1]
+            if own.reference.has_stage
+            and self.timeline.screens[frame.index] == "unknown"
+            and own.examiner.registration.stage_agreement(frame.shot) >= limit.STAGE_SHOWN
+        ]
+        host = min(hosts, key=lambda own: own.examiner.foreground_area(frame.shot), default=None)
+        room = limit.ACTORS_COVER * host.examiner.background.visible.size if host else 0
+        return host if host and host.examiner.foreground_area(frame.shot) < room else None
+
+
+@dataclass(frozen=True, eq=False)
+class Books:
+    keeper: Bookkeeper
+    accounts: Mapping[int, Account]  # by the dump's index
+
+    @property
+    def timeline(self) -> Timeline:
+        return self.keeper.timeline
+
+    def of(self, playing: Playing) -> list[Account]:
+        return [self.accounts[place.frame.index] for place in playing.places]
+
+
+def keep_books(timeline: Timeline, allowed: frozenset[Allowance], boot_string: str) -> Books:
+    keeper, accounts = Bookkeeper(timeline, allowed, boot_string), {}
+    done: dict[object, Account] = {}
+    for frame in timeline.footage.frames:
+        playing, place = timeline.placed.get(frame.index, (None, None))
+        is_first = not timeline.playings or frame.index < timeline.playings[0].places[0].frame.index
+        when = (playing, place.slot, place.pose, place.held) if place else is_first
+        if (key := (frame.shot, timeline.screens[frame.index], when)) not in done:
+            done[key] = keeper.sheet(frame).account()
+        accounts[frame.index] = done[key]
+    for playing in timeline.playings:
+        if playing.reference.record.sparse:
+            accounts |= without_flicker(playing, accounts, keeper.moment, keeper.evidence)
+    return Books(keeper, accounts)

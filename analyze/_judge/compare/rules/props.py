@@ -1,0 +1,74 @@
+"""A prop that the run has otherwise than the reference: one that the bank knows, or one that looks right."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analyze._judge import thresholds as limit
+from analyze._judge.compare.claims import Claim, Terms, allowed, objection, unknown
+from analyze._judge.register.looks import garbage
+from analyze._judge.register.setting import Setting
+from analyze.model import Variation
+from refbank._props import body_of
+from refbank.pixels import Mask, Palette, Sprite, count, differs, grown, shifted
+from refbank.profile import Prop
+
+RANK = 20
+
+
+def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
+    setting, profile = terms.setting, terms.setting.registration.reference.bank.profile
+    picture, body = setting.picture, body_of(setting.picture, profile) if setting.props else open_
+    for prop, zone in setting.props:
+        variation = Variation("props", prop.name, f"the {prop.name} differs from the reference's")
+        zone = zone & setting.observed
+        own = zone if prop.in_front or profile.water.empty else zone & body
+        apart = zone & _apart(setting, prop)
+        if look := _known_look(setting, prop, apart, own):
+            outline = shifted(look.mask, (look.x, look.y), zone.shape)
+            equal = ~differs(picture, shifted(look.pixels, (look.x, look.y), zone.shape))
+            yield allowed(zone & equal & (grown(outline, limit.RIM) | bool(prop.moving_colours)), variation)
+            damage = apart & _core(outline) & ~equal & open_
+            if count(damage) >= limit.SPECK_AREA:
+                yield objection(
+                    damage, "content_changed", f"the {prop.name} is one that the bank knows, damaged"
+                )
+            if not prop.in_front:
+                continue
+        bad = garbage(picture, zone & open_)
+        if prop.colours:
+            palette = Palette(
+                [*prop.colours, *prop.moving_colours, *profile.backdrop.water, *profile.backdrop.sky]
+            )
+            bad |= garbage(picture, _core(own) & apart & open_, palette)
+        yield unknown(zone & ~bad, f"an unknown {prop.name}", variation)
+
+
+def _known_look(setting: Setting, prop: Prop, zone: Mask, own: Mask) -> Sprite | None:
+    """One that the run nearly has is that one, damaged."""
+    registration, best, least = setting.registration, None, limit.SAME_THING
+    reference = registration.reference
+    floor = 2 * limit.SPRITE_AREA / limit.SAME_THING  # so that a small prop may have a small hole too
+    for look in reference.bank.known.all("prop", prop.name, reference.record.stage):
+        look = look.moved(registration.stage_at).clipped(zone.shape)
+        area = look.box.slices
+        theirs = _core(look.mask) & zone[area]
+        lacking = theirs & differs(setting.picture[area], look.pixels)
+        surplus = _core(own[area]) & zone[area] & ~grown(look.mask, 1)
+        if theirs.any() and (unlike := count(lacking | surplus) / max(count(theirs), floor)) < least:
+            best, least = look, unlike
+    return best
+
+
+def _core(mask: Mask) -> Mask:
+    """A body's edge takes in a pixel of the backdrop."""
+    return ~grown(~mask, 1)
+
+
+def _apart(setting: Setting, prop: Prop) -> Mask:
+    """Where no other prop of this run can be."""
+    apart = np.ones(setting.picture.shape, bool)
+    for other, zone in setting.props:
+        if other is not prop:
+            apart &= ~zone
+    return apart | prop.in_front

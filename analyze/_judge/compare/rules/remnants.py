@@ -1,0 +1,32 @@
+"""Before another backdrop, an actor's outline is not sure: the reference's own backdrop hid a part of it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analyze._judge.compare.claims import Claim, Moment, same, unchecked
+from analyze._judge.match.evidence import backdrop_showing
+from analyze._judge.register.plate import cover_of
+from refbank.pixels import Mask, differs
+
+RANK = 50
+WHY = "the actors' outlines before another backdrop"
+
+
+def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
+    setting, view, pose = moment.setting, moment.view, moment.pose
+    if not (setting.varied or not setting.observed.all()) or not open_.any():
+        return
+    as_plate = open_ & setting.visible & ~differs(view, setting.registration.plate)
+    as_plate[pose.box.slices] &= ~pose.mask  # a pose lacks the pixels that equal its plate
+    yield same(as_plate & cover_of(pose, view.shape))
+    unsure = as_plate | (open_ & ~setting.observed & setting.visible)
+    if pose.mask.size:
+        area = pose.box.slices
+        stands_out = differs(view[area], setting.picture[area]) & differs(
+            view[area], setting.registration.plate[area]
+        )
+        stands_out &= setting.judged[area]
+        behind = backdrop_showing(setting.registration, pose, view[area], stands_out)
+        unsure[area] = np.where(pose.mask, behind, unsure[area])
+    yield unchecked(unsure, WHY)

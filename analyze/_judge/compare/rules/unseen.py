@@ -1,0 +1,22 @@
+"""What the reference had off the screen or hidden. An actor may be there, so it need only look right."""
+
+from collections.abc import Iterator
+
+from analyze._judge.compare.claims import Claim, Moment, unchecked
+from analyze._judge.register.looks import garbage
+from refbank.pixels import Mask
+
+RANK = 60
+
+
+def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
+    registration = moment.setting.registration
+    reference = registration.reference
+    if not open_.any():
+        return
+    unseen = (
+        open_ & ~registration.placed(reference.layers.known) & registration.framing.visible(reference.shape)
+    )
+    if unseen.any():
+        palette = reference.bank.known.palette if reference.has_stage else None
+        yield unchecked(unseen & ~garbage(moment.view, unseen, palette), "what the reference has out of view")
