@@ -8,12 +8,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median_low
 
+from analyze._dangers import dangers_of
+from analyze._excerpts import Excerpt, excerpt_from, scene_frames
 from analyze._judge import thresholds as limit
+from analyze._judge.decide.doubts import crash_of
+from analyze._judge.match.timeline import Timeline
 from analyze._judge.read.captures import Run, find_runs, load_run
-from analyze._judge.read.footage import Footage, read_footage
-from analyze._retired.doubts import crash_of
-from analyze._retired.excerpt import Excerpt, excerpt_of
-from analyze.judge import Options, judge_run
+from analyze._judge.read.footage import Footage, Frame, read_footage
+from analyze._judge.register.screens import BLANK_SCREENS
+from analyze.judge import Options, _judged
 from analyze.model import Summary
 from refbank import approvals
 from refbank.approvals import Approval, Place
@@ -36,6 +39,7 @@ class Request:
     first: int | None = None  # frame numbers, in place of those that refbank finds
     last: int | None = None
     jobs: int = 1
+    force: bool = False  # approve what would let broken runs pass
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,19 @@ def plan_approval(request: Request, bank: Bank, reporter: Reporter) -> Plan:
     """Works out what would be added. Writes nothing."""
     run, references = _one_run(request.capture), find_references(bank.references)
     scene = _scene_of(run, request.scene, references, bank)
-    judged = None
-    if scene in bank.scenes:
-        judged = judge_run(run, bank, Options(scene, jobs=request.jobs), reporter)
-    footage = judged.trial.examiner.registration.footage if judged else _footage(run, bank, request, reporter)
-    excerpt = excerpt_of(bank, footage, judged.trial if judged else None, request.first, request.last)
+    is_variant = scene in bank.scenes
+    nameless = replace(run, record=replace(run.record, scene=None), labels=())
+    judged = _judged(
+        run if is_variant else nameless,
+        bank,
+        Options(scene if is_variant else None, jobs=request.jobs),
+        reporter,
+    )
+    timeline = judged.outcome.books.timeline
+    footage, excerpt = (
+        timeline.footage,
+        excerpt_from(timeline, _chosen(request, timeline, is_variant), is_variant),
+    )
     if not excerpt.dumps:
         raise RefbankError(
             f"{shown(run.folder)} has no frames of a scene: only boot screens, black, the title or the bare "
@@ -72,8 +84,22 @@ def plan_approval(request: Request, bank: Bank, reporter: Reporter) -> Plan:
                 )
             return Plan(run, place, excerpt, done_before=True)
     place = approvals.place_for(references, scene, request.name, run.name)
-    summary = judged.analysis.summary if judged else _best_match(run, bank, request.jobs)
-    return Plan(run, place, excerpt, tuple(_warnings(run, place, excerpt, summary)))
+    is_chosen = request.first is not None or request.last is not None
+    dangers = list(dangers_of(judged.outcome, excerpt, is_variant, is_chosen))
+    if dangers and not request.force:
+        raise RefbankError(f"Not approved. {dangers[0]} If that is what you want, pass --force.")
+    return Plan(run, place, excerpt, (*dangers, *_warnings(run, place, excerpt, judged.analysis.summary)))
+
+
+def _chosen(request: Request, timeline: Timeline, is_variant: bool) -> list[Frame]:
+    frames, scene = timeline.footage.frames, scene_frames(timeline, is_variant)
+    if request.first is None and request.last is None:
+        return scene
+    start = request.first if request.first is not None else scene[0].number if scene else 0
+    stop = request.last if request.last is not None else (scene or frames)[-1].number
+    chosen = [frame for frame in frames if start <= frame.number <= stop]
+    blank = ("black", "title") if request.first is not None else BLANK_SCREENS
+    return [] if all(timeline.screens[frame.index] in blank for frame in chosen) else chosen
 
 
 def add_approval(plan: Plan, bank: Bank, reporter: Reporter) -> None:
@@ -129,7 +155,7 @@ def _one_run(capture: Path) -> Run:
     found = find_runs(capture)
     if found.is_batch:
         raise RefbankError(
-            f"{shown(capture)} is a folder of runs. Approve one at a time, such as {shown(found.folders[0])}."
+            f"{shown(capture)} is a folder of runs. Name one at a time, such as {shown(found.folders[0])}."
         )
     return load_run(found.folders[0], found.names[0])
 
@@ -150,18 +176,6 @@ def _scene_of(run: Run, named: str | None, references: References, bank: Bank) -
     return spelling.strip()
 
 
-def _footage(run: Run, bank: Bank, request: Request, reporter: Reporter) -> Footage:
-    footage = read_footage(run.dumps, bank.profile, request.jobs, reporter)
-    if not footage.shots:
-        raise RefbankError(f"No dump in {shown(run.folder)} can be read. The first: {footage.dumps[0].error}")
-    return footage
-
-
-def _best_match(run: Run, bank: Bank, jobs: int) -> Summary:
-    nameless = replace(run, record=replace(run.record, scene=None), labels=())
-    return judge_run(nameless, bank, Options(jobs=jobs)).analysis.summary
-
-
 def _digest(footage: Footage) -> str:
     dumps = [(dump.file.number, dump.shot.key) for dump in footage.dumps if dump.shot]
     return hashlib.sha256(repr(dumps).encode()).hexdigest()
@@ -173,8 +187,7 @@ def _interval(excerpt: Excerpt) -> int:
 
 def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> list[str]:
     warnings, shows = [], summary.best_global_match_scene
-    rerouted = summary.dominant_failure_mode in ("wrong_scene", "wrong_family")
-    if rerouted or (summary.scene is None and summary.verdict == "validated" and shows != place.scene):
+    if summary.scene is None and summary.verdict == "validated" and shows != place.scene:
         warnings.append(
             f"This run shows {shows}, not {place.scene}. Once it is approved, a build that plays {shows} "
             f"in place of {place.scene} will pass."
@@ -187,9 +200,12 @@ def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> lis
         warnings.append(f"This run is validated as {summary.scene} already, so it needs no approval.")
     if crash := crash_of(run.record):
         warnings.append(f"{crash} It may not show the whole scene, and will not be validated itself.")
-    if len(excerpt.dumps) < limit.MIN_DUMPS:
-        warnings.append("So few frames suit only a scene that is one still picture.")
-    elif not place.variant and (step := _interval(excerpt)) > 1:
+    if later := [
+        s.scene for s in summary.segments if s.scene and s.first_frame > excerpt.dumps[-1].file.number
+    ]:
+        joined = "" if summary.scene else " What leads up to that may have been taken in: see --last."
+        warnings.append(f"The run goes on to {later[0]}, which is left out.{joined}")
+    if not place.variant and len(excerpt.dumps) >= limit.MIN_DUMPS and (step := _interval(excerpt)) > 1:
         warnings.append(
             f"Its dumps are {step} frames apart, so what lies between them can only be guessed at: a small "
             "or brief fault can pass, and a correct run can fail. Dump every frame for a safer reference."

@@ -1,12 +1,10 @@
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from refbank._cli.changing import dry_run_option, echo, go_ahead, scene_option, update, yes_option
 from refbank._cli.common import Command, Terminal, bank_option, jobs_option
-from refbank.errors import RefbankError
-from refbank.textfiles import printable
 
 if TYPE_CHECKING:
     from analyze.approve import Plan, Request
@@ -18,7 +16,7 @@ _NUMBER = click.IntRange(min=0)
 @click.command(cls=Command)
 @click.argument("capture_dir", type=click.Path(path_type=Path), required=False)
 @bank_option
-@click.option("--scene", metavar="ID", help="Default: from result.json, else the folder's name.")
+@scene_option
 @click.option("--name", metavar="NAME", help="The variant's name. Default: the run's.")
 @click.option(
     "--first", type=_NUMBER, metavar="FRAME", help="The first dump to keep. Default: after the lead-in."
@@ -26,8 +24,9 @@ _NUMBER = click.IntRange(min=0)
 @click.option(
     "--last", type=_NUMBER, metavar="FRAME", help="The last dump to keep. Default: before the tail."
 )
-@click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
-@click.option("--yes", "-y", is_flag=True, help="Don't ask.")
+@dry_run_option
+@yes_option
+@click.option("--force", is_flag=True, help="Approve a sliver of a run, another scene, or garbage.")
 @click.option("--undo", is_flag=True, help="Take back the approval of this run or scene, or the latest one.")
 @jobs_option
 def approve(
@@ -39,6 +38,7 @@ def approve(
     last: int | None,
     dry_run: bool,
     yes: bool,
+    force: bool,
     undo: bool,
     jobs: int,
 ) -> None:
@@ -52,17 +52,17 @@ def approve(
     if not undo:
         if capture_dir is None:
             raise click.UsageError("Name the run to approve: CAPTURE_DIR.")
-        request = Request(capture_dir, scene, name, first, last, jobs)
+        request = Request(capture_dir, scene, name, first, last, jobs, force)
         _approve(request, open_bank(find_bank(bank), jobs), dry_run, yes)
         return
     if first is not None or last is not None:
         raise click.UsageError("--first and --last have no meaning with --undo.")
     opened = open_bank(find_bank(bank), jobs)
     place = plan_undo(capture_dir, scene, name, opened)
-    _echo(f"To take back: {place.title}, in {place.folder}")
-    if _go_ahead(dry_run, yes):
-        _echo(f"Moved to {withdraw_approval(place, opened, Terminal())}")
-        _update(opened, jobs)
+    echo(f"To take back: {place.title}, in {place.folder}")
+    if go_ahead(dry_run, yes):
+        echo(f"Moved to {withdraw_approval(place, opened, Terminal())}")
+        update(opened, jobs)
 
 
 def _approve(request: "Request", bank: "Bank", dry_run: bool, yes: bool) -> None:
@@ -72,18 +72,18 @@ def _approve(request: "Request", bank: "Bank", dry_run: bool, yes: bool) -> None
     bank.embedder  # noqa: B018  (fails before anything is added, if the bank's model is gone)
     plan = plan_approval(request, bank, Terminal())
     if plan.done_before:  # the bank may still lack it, after a kill
-        _echo(f"This run is already approved, as {plan.place.title}.")
+        echo(f"This run is already approved, as {plan.place.title}.")
     else:
         _describe(plan)
-    if not _go_ahead(dry_run, yes or plan.done_before):
+    if not go_ahead(dry_run, yes or plan.done_before):
         return
     if not plan.done_before:
         add_approval(plan, bank, Terminal())
-        _echo("Added. `refbank approve --undo` takes it back.")
-    bank = _update(bank, request.jobs)
+        echo("Added. `refbank approve --undo` takes it back.")
+    bank = update(bank, request.jobs)
     summary = judge_run(plan.run, bank, Options(plan.place.scene, jobs=request.jobs)).analysis.summary
     if summary.verdict == "validated":
-        _echo(f"The run is now validated as {plan.place.scene}.")
+        echo(f"The run is now validated as {plan.place.scene}.")
     else:
         Terminal().say(f"Warning: the run is still not validated. {summary.reason}")
 
@@ -92,36 +92,11 @@ def _describe(plan: "Plan") -> None:
     excerpt = plan.excerpt
     first, last = excerpt.dumps[0].file.number, excerpt.dumps[-1].file.number
     numbers = [dump.file.number for dump in excerpt.footage.dumps]
-    _echo(f"To add: {plan.place.title}, in {plan.place.folder}")
-    _echo(
+    echo(f"To add: {plan.place.title}, in {plan.place.folder}")
+    echo(
         f"Frames {first} to {last}: {len(excerpt.dumps)} of the run's {len(numbers)} dumps, "
         f"at {excerpt.screen.width} x {excerpt.screen.height}. "
         f"Left out: {sum(n < first for n in numbers)} before, {sum(n > last for n in numbers)} after."
     )
     for warning in plan.warnings:
         Terminal().say(f"Warning: {warning}")
-
-
-def _go_ahead(dry_run: bool, yes: bool) -> bool:
-    if dry_run:
-        _echo("A dry run: nothing was changed.")
-    elif not yes and sys.stdin.isatty():
-        click.confirm("Go ahead?", abort=True, err=True)
-    return not dry_run
-
-
-def _update(bank: "Bank", jobs: int) -> "Bank":
-    from refbank.building.build import rebuild
-
-    try:
-        bank = rebuild(bank, jobs, Terminal()).bank
-    except RefbankError as error:
-        raise RefbankError(
-            f"{error} The change to the references stands; then run `refbank build`."
-        ) from error
-    _echo(f"The bank is up to date: {bank.folder}")
-    return bank
-
-
-def _echo(line: str) -> None:
-    click.echo(printable(line))
