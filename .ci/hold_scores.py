@@ -1,22 +1,37 @@
-"""Score the installed refbank on the quick corpus and ps1-suite, and fail on any miss.
+"""Score the installed refbank on a quick cut of each corpus, and fail on any miss.
 
 The corpora show art that may not be redistributed, so they live beside the checkout, if at all.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+GENERATED = {"make_castaway.py": ["--quick"], "make_port.py": [], "make_damage.py": []}
+RECORDED = ["ps1-suite", "acid2", "mealybug", "mgba-cinema", "pngsuite-tiny"]
 
 
 def run(script: str, *arguments: object) -> None:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
     subprocess.run([sys.executable, CORPORA / script, *map(str, arguments)], env=environment, check=True)
+
+
+def cut_down(corpus: Path) -> None:
+    """Keeps one run of each kind of fault, and of each way of being healthy."""
+    truth = json.loads((corpus / "truth.json").read_text())
+    kept = {}
+    for name, facts in sorted(truth["runs"].items()):
+        kept.setdefault((facts["kind"], facts["ok"] and facts.get("variation")), name)
+    for name in truth["runs"].keys() - kept.values():
+        shutil.rmtree(corpus / "runs" / name)
+    truth["runs"] = {name: truth["runs"][name] for name in kept.values()}
+    (corpus / "truth.json").write_text(json.dumps(truth))
 
 
 def misses_on(corpus: Path, work: Path) -> list[str]:
@@ -29,11 +44,16 @@ def main() -> None:
     if not (CORPORA / "score.py").exists():
         print(f"Not scored: there are no corpora in {CORPORA}.")
         return
-    with tempfile.TemporaryDirectory() as scratch:
-        quick = Path(scratch, "quick")
-        run("make_castaway.py", quick, "--quick")
-        misses = misses_on(quick, Path(scratch, "quick-work"))
-        misses += misses_on(CORPORA / "ps1-suite", Path(scratch, "ps1-work"))
+    misses = []
+    for script, flags in GENERATED.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            run(script, corpus := Path(scratch, "corpus"), *flags)
+            if not flags:
+                cut_down(corpus)
+            misses += misses_on(corpus, Path(scratch, "work"))
+    for name in RECORDED:
+        with tempfile.TemporaryDirectory() as scratch:
+            misses += misses_on(CORPORA / name, Path(scratch))
     if misses:
         sys.exit("\n".join(["Misses:", *misses]))
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from commands import analyze, build, contents, finish, killed_at, redraw, refbank, start
+from worlds import dumps_of, story_of, write_frames
 
 from refbank.demo import SCENES, Variation, play, write_run
 from refbank.pictures import encode_png, read_picture
@@ -180,7 +181,7 @@ def test_a_batch_is_refused(world, tmp_path, healthy_run):
 
 @pytest.mark.parametrize("scene", ["PLAY-1", "PLAY-9"])
 def test_a_run_of_another_scene_gets_a_warning(world, healthy_run, scene):
-    result = approve(world, healthy_run, "--scene", scene, "--dry-run")
+    result = approve(world, healthy_run, "--scene", scene, "--dry-run", "--force")
     assert f"Warning: This run shows FISHING-1, not {scene}." in result.stderr
 
 
@@ -238,3 +239,41 @@ def test_on_a_terminal_it_asks_first(world, changed_run, flags, typed, added):
     os.close(terminal)
     assert ("Go ahead?" in done.stderr) == (not flags)
     assert (done.returncode == 0) == (world / "FISHING-1/variants").exists() == added
+
+
+def test_only_the_scenes_own_segment_is_approved(world, tmp_path):
+    look = Variation(interval=18)
+    write_frames(run := tmp_path / "fishing-1", story_of(["FISHING-1", "VISITOR-1"], look, ["mirrored"]))
+    assert "goes on to VISITOR-1" in approve(world, run).stderr
+    scene = [number for number in dumps_of("FISHING-1", look) if number >= look.lead_in]
+    kept = numbers(world / "FISHING-1/variants/fishing-1")
+    assert kept[0] == scene[0] and abs(kept[-1] - scene[-1]) <= look.interval
+    write_frames(skipped := tmp_path / "skipped", story_of(["VISITOR-1", "PLAY-1"], look))
+    assert analyze(skipped, world, "--expected-scene", "FISHING-1").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "flags", "why"),
+    [
+        ("glimpse", (), "would be kept"),
+        ("early_end", (), "runs that show no more would pass"),
+        (None, ("--first", 120, "--last", 120), "would be kept"),
+        ("other_family", (), "not FISHING-1"),
+    ],
+)
+def test_what_would_let_broken_runs_pass_needs_force(world, tmp_path, fault, flags, why):
+    write_run(run := tmp_path / "run", "FISHING-1", fault=fault)
+    before, refused = contents(world), approve(world, run, *flags)
+    assert (refused.exit_code, why in refused.stderr, contents(world)) == (2, True, before)
+    forced = approve(world, run, *flags, "--force")
+    assert (forced.exit_code, why in forced.stderr) == (0, True)
+
+
+def test_garbage_is_refused(world, tmp_path, healthy_run):
+    def with_noise(picture):
+        picture[100:130, 20:60] = np.random.default_rng(0).integers(0, 1 << 24, picture[100:130, 20:60].shape)
+        return picture
+
+    redraw(run := shutil.copytree(healthy_run, tmp_path / "run"), with_noise)
+    assert "shows garbage" in approve(world, run).stderr
+    assert not (world / "FISHING-1/variants").exists()

@@ -3,11 +3,11 @@ import os
 from pathlib import Path
 
 import pytest
-from analyze.captures import Found, RunRecord, find_runs, load_run
 from hypothesis import given
 from hypothesis import strategies as st
 from trees import quick, relative, tree
 
+from analyze._judge.read.captures import Found, RunRecord, find_runs, load_run
 from refbank import limits
 from refbank.errors import RefbankError
 

@@ -7,8 +7,8 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from analyze.captures import load_run
 
+from analyze._judge.read.captures import load_run
 from analyze.model import Mode
 from refbank.demo import (
     FAULTS,

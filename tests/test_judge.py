@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from worlds import bank_of, changed, dumps_of, judge, judge_played, write_frames
 
-from analyze import thresholds
+from analyze._judge import thresholds
 from analyze.model import VERDICT_OF
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import FAULTS, SCENES, Variation, write_references
@@ -273,7 +273,7 @@ def test_a_whole_picture_that_has_slid_is_not_a_moved_stage(demo_bank, slide):
 
 def test_a_black_band_beside_another_backdrop_fails(demo_bank):
     pictures = changed(dumps_of("PLAY-2", Variation(backdrop=2)), lambda picture: shifted(picture, (30, 0)))
-    assert judge(demo_bank, pictures, "PLAY-2").dominant_failure_mode == "content_extra"
+    assert judge(demo_bank, pictures, "PLAY-2").dominant_failure_mode == "displaced"
 
 
 def test_a_fault_of_the_whole_run_is_not_put_down_to_a_twin(tmp_path):

@@ -5,24 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from commands import analyze, refbank
-from released import RELEASE, project, surface
-
-from analyze.approve import Request as ApprovalRequest
-from analyze.approve import plan_approval
 from analyze.captures import load_run
 from analyze.dumps import read_footage
 from analyze.findings import conclude
 from analyze.following import try_take
 from analyze.frames import frame_results
+from analyze.reference import reference_of
+from analyze.retrieval import Retriever
+from analyze.trial import Trial
+from commands import analyze, refbank
+from released import RELEASE, project, surface
+
+from analyze.approve import Request as ApprovalRequest
+from analyze.approve import plan_approval
 from analyze.judge import Judgement, Options, judge_run
 from analyze.lookup import find_picture
 from analyze.model import Analysis, Finding, FrameResult, Summary, Wrong
-from analyze.reference import reference_of
 from analyze.reports.run import write_run_report
-from analyze.retrieval import Retriever
 from analyze.runner import Request, analyze_runs
-from analyze.trial import Trial
 from refbank.bank.reader import open_bank
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import write_references

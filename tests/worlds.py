@@ -1,13 +1,15 @@
 """Writing pictures as references and runs, and judging them through the real code."""
 
 import tempfile
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from analyze.captures import load_run
-
+from analyze._judge.read.captures import RunRecord, load_run
 from analyze.judge import Options, judge_run
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import play, write_run
+from refbank.demo._story import story
 from refbank.pictures import encode_png
 
 
@@ -28,10 +30,27 @@ def dumps_of(scene, variation=None, fault=None):
     return {dump.number: dump.picture for dump in play(scene, variation, fault)}
 
 
-def judge(bank, pictures, scene, **options):
+def story_of(scenes, variation, faults=()):
+    return {dump.number: dump.picture for dump in story(scenes, variation, faults)}
+
+
+def joined(first, second):
+    """The second run's dumps follow the first's, one interval on."""
+    *_, before, last = first
+    return first | {2 * last - before + number - min(second): picture for number, picture in second.items()}
+
+
+@contextmanager
+def judgement_of(bank, pictures, scene, boot="", **options):
     with tempfile.TemporaryDirectory() as folder:
         write_frames(Path(folder, "run"), pictures)
-        return judge_run(load_run(Path(folder, "run")), bank, Options(scene, **options)).analysis.summary
+        run = replace(load_run(Path(folder, "run")), record=RunRecord(boot_string=boot))
+        yield judge_run(run, bank, Options(scene, **options))
+
+
+def judge(bank, pictures, scene, **options):
+    with judgement_of(bank, pictures, scene, **options) as judged:
+        return judged.analysis.summary
 
 
 def judge_played(bank, scene, variation=None, fault=None, **options):

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -38,9 +38,13 @@ def write_run(
     Returns the number of the first dump that shows the fault: None if none does, as in a run that only stops.
     """
     look = variation or SCENES[scene].look
+    return _write(folder, scene, look, play(scene, look, fault))
+
+
+def _write(folder: Path, scene: str, look: Variation, dumps: Iterable[Dump]) -> int | None:
     (folder / "frames").mkdir(parents=True, exist_ok=True)
     first_bad = None
-    for dump in play(scene, look, fault):
+    for dump in dumps:
         (folder / "frames" / f"frame_{dump.number:05}.png").write_bytes(encode_png(dump.picture))
         if dump.faulty and first_bad is None:
             first_bad = dump.number

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from refbank.demo._story import story
 from refbank.demo.faults import FAULTS
-from refbank.demo.runs import write_run
+from refbank.demo.runs import _write
 from refbank.demo.variation import Variation
 
 _PS1 = Variation(crop=True, colours_15_bit=True)
@@ -18,6 +19,7 @@ class DemoRun:
     variation: Variation
     fault: str | None = None
     healthy_because: str = ""
+    then: tuple[str, ...] = ()  # the scenes that the story goes on to
 
     @property
     def description(self) -> str:
@@ -29,7 +31,8 @@ class DemoRun:
         return FAULTS[self.fault].mode if self.fault else "none"
 
     def write(self, runs_folder: Path) -> int | None:
-        return write_run(runs_folder / self.name, self.scene, self.variation, self.fault)
+        dumps = story((self.scene, *self.then), self.variation, [self.fault])
+        return _write(runs_folder / self.name, self.scene, self.variation, dumps)
 
 
 DEMO_RUNS = (
@@ -39,6 +42,13 @@ DEMO_RUNS = (
         "PLAY-2",
         replace(_NIGHT, offset=(-30, 12), low_tide=True, telemetry=True, speed=0.8),
         healthy_because="correct at night and low tide, moved and slow",
+    ),
+    DemoRun(
+        "story",
+        "FISHING-2",
+        replace(_PS1, backdrop=2, raft=3),
+        healthy_because="correct, and goes on to two more scenes",
+        then=("REST-1", "PLAY-2"),
     ),
     DemoRun("hole", "FISHING-1", _NIGHT, "hole"),
     DemoRun("ghost", "FISHING-2", replace(_PS1, backdrop=2), "ghost"),

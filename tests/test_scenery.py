@@ -1,0 +1,219 @@
+"""Backdrops, props, waves and overlays: known ones are compared exactly, and others must look right."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from commands import analyze, build, contents, refbank
+from worlds import bank_of, changed, dumps_of, judge, judgement_of, write_frames
+
+from refbank.building.build import BuildRequest, build_bank
+from refbank.demo import SCENES, Variation, paint, screens, write_references, write_run
+from refbank.demo.backdrop import backdrop
+from refbank.demo.shots import Shot
+from refbank.pictures import encode_png
+from refbank.profile import find_profile
+
+KNOWN, UNKNOWN = Variation(backdrop=2, interval=24), Variation(night=True, interval=24)
+SEAS = np.array([paint.SEA, paint.SEA_DEEP, paint.SEA_LIGHT], np.uint32)
+RAFT, GIFT = np.s_[156:174, 264:294], np.s_[128:148, 130:150]
+
+
+def whys(summary):
+    return {entry.why for entry in summary.unchecked}
+
+
+def filled(area, colours):
+    def fill(picture):
+        picture[area] = np.random.default_rng(0).choice(np.atleast_1d(colours), picture[area].shape)
+        return picture
+
+    return fill
+
+
+def on_backdrop(look, change):
+    """PLAY-2 before its backdrop, changed."""
+    sea = backdrop(look.backdrop, look.night, look.clouds)
+    spoilt, shots = change(sea.copy()), [Shot(SCENES["PLAY-2"], look, n, n) for n in range(0, 40, 2)]
+    return {24 * n: paint.painted(spoilt, [*s.stage.values(), *s.actors]) for n, s in enumerate(shots)}
+
+
+def shuffled(picture):
+    tiles = picture.reshape(6, 40, 8, 40).swapaxes(1, 2).reshape(48, 40, 40)
+    return np.random.default_rng(0).permutation(tiles).reshape(6, 8, 40, 40).swapaxes(1, 2).reshape(240, 320)
+
+
+def speckled(picture):
+    picture[np.random.default_rng(0).random(picture.shape) < 0.02] = paint.LAGOON
+    return picture
+
+
+DAMAGE = {
+    "flat": filled(np.s_[:], paint.SEA),
+    "noise in the sea's colours": filled(np.s_[205:240], SEAS),
+    "block in the sea's colours": filled(np.s_[205:230, 10:50], paint.SEA_LIGHT),
+    "block in the clouds' colours": filled(np.s_[40:68, 170:200], paint.WHITE),
+    "stripes": filled(np.s_[::12], paint.WHITE),
+    "shuffled": shuffled,
+    "speckled": speckled,
+}
+DAMAGE_TO_THE_KNOWN = {
+    "upside down": np.flipud,
+    "mirrored": np.fliplr,
+    "wrapped": lambda picture: np.roll(picture, 77, axis=1),
+    "rolled": lambda picture: np.roll(picture, 50, axis=0),
+    "interlaced": filled(np.s_[::2], paint.SEA_DEEP),
+    "a small patch": filled(np.s_[220:226, 20:26], paint.SEA_DEEP),
+}
+
+
+@pytest.mark.parametrize(("look", "is_known"), [(KNOWN, True), (UNKNOWN, False)])
+def test_a_backdrop_that_any_reference_shows_is_known_to_every_scene(demo_bank, look, is_known):
+    summary = judge(demo_bank, on_backdrop(look, np.copy), "PLAY-2")
+    assert summary.verdict == "validated"
+    assert ("an unknown backdrop" not in whys(summary), summary.ledger.unchecked < 0.1) == (
+        is_known,
+        is_known,
+    )
+
+
+@pytest.mark.parametrize("look", [KNOWN, UNKNOWN], ids=["known", "unknown"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_backdrop_fails(demo_bank, look, damage):
+    summary = judge(demo_bank, on_backdrop(look, DAMAGE[damage]), "PLAY-2")
+    assert (summary.verdict, summary.ledger.wrong > 0) == ("visually_close_semantically_wrong", True)
+    assert "approve" not in summary.reason + (summary.advice or "")
+
+
+@pytest.mark.parametrize("damage", DAMAGE_TO_THE_KNOWN)
+def test_a_known_backdrop_is_excused_whole_or_not_at_all(demo_bank, damage):
+    summary = judge(demo_bank, on_backdrop(KNOWN, DAMAGE_TO_THE_KNOWN[damage]), "PLAY-2")
+    assert summary.verdict == "visually_close_semantically_wrong"
+
+
+@pytest.mark.parametrize(
+    ("look", "change"),
+    [
+        (Variation(raft=3), filled(RAFT, np.arange(0, 1 << 24, 99991))),
+        (Variation(raft=3), lambda picture: np.where(picture == paint.LOG, np.uint32(paint.LEAF), picture)),
+        (Variation(raft=1), filled(np.s_[156:158, 274:284], paint.BARK_DARK)),
+        (Variation(low_tide=True), filled(np.s_[186:204, 140:190], paint.FOAM)),
+        (Variation(raft=2), filled(np.s_[186:192, 150:170], paint.FOAM)),
+        (Variation(offset=(-40, 0)), filled(np.s_[190:230, 285:320], SEAS)),
+    ],
+    ids=["raft noise", "green raft", "known raft, damaged", "block at low tide", "foam", "revealed strip"],
+)
+def test_damage_where_props_may_differ_fails(demo_bank, look, change):
+    pictures = dumps_of("PLAY-2", replace(look, lead_in=0, interval=24))
+    assert judge(demo_bank, pictures, "PLAY-2").verdict == "validated"
+    assert (
+        judge(demo_bank, changed(pictures, change), "PLAY-2").verdict == "visually_close_semantically_wrong"
+    )
+
+
+def test_what_only_looks_like_an_overlay_later_on_is_wrong(demo_bank):
+    pictures = dumps_of("PLAY-2", Variation(lead_in=0))
+    late = changed(pictures, screens.telemetry(0).over, since=max(pictures) // 2)
+    assert judge(demo_bank, late, "PLAY-2").verdict == "visually_close_semantically_wrong"
+
+
+def test_the_shading_is_what_the_ledger_calls_unchecked(demo_bank):
+    with judgement_of(demo_bank, dumps_of("PLAY-2", Variation(raft=2, telemetry=True)), "PLAY-2") as judged:
+        mask, summary = judged.pictures.unchecked(20).sprite.mask, judged.analysis.summary
+    assert mask[:60, :48].all() and mask.sum() == 60 * 48
+    assert summary.ledger.unchecked == pytest.approx(mask.mean())
+
+
+def with_profile(folder, extra_keys="", extra_tables=""):
+    (profile := folder / "mine.toml").write_text(
+        extra_keys + find_profile("demo-island").read_text() + extra_tables
+    )
+    write_references(folder / "references", ["FISHING-1", "PLAY-2", "VISITOR-1"])
+    return build_bank(BuildRequest(folder / "references", profile=str(profile), embedder="builtin")).bank
+
+
+def with_gift(picture):
+    y, x = np.mgrid[-10:10, -10:10]
+    picture[GIFT] = np.where(
+        abs(x) + abs(y) < 11, np.where(x * y > 0, paint.RED, paint.YELLOW), picture[GIFT]
+    )
+    return picture
+
+
+@pytest.fixture(scope="module")
+def festive_bank(tmp_path_factory):
+    gift = '[[props]]\nname = "gift"\nboxes = [[130, 128, 20, 20]]\nin_front = true\n'
+    return with_profile(
+        tmp_path_factory.mktemp("festive"), "", gift + 'boot_word = "feast"\nboot_values = [2, 5]\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("boot", "change", "mode"),
+    [
+        ("feast 3", with_gift, "none"),
+        ("", with_gift, "none"),
+        ("feast 0", np.copy, "none"),
+        ("feast 3", np.copy, "content_missing"),
+        ("feast 0", with_gift, "content_extra"),
+        ("feast 6", with_gift, "content_extra"),
+        ("feast 3", filled(GIFT, paint.RED), "content_extra"),
+    ],
+)
+def test_a_prop_is_asked_for_or_ruled_out_by_the_boot_string(festive_bank, boot, change, mode):
+    pictures = changed(dumps_of("PLAY-2", Variation(lead_in=0, interval=24)), change)
+    summary = judge(festive_bank, pictures, "PLAY-2", boot=boot)
+    assert summary.dominant_failure_mode == mode, summary.reason
+
+
+def test_learning_a_run_makes_its_scenery_known_and_no_reference(tmp_path):
+    bank = with_profile(tmp_path, "known_backdrops_only = true\n")
+    references, look = bank.references, replace(UNKNOWN, low_tide=True, raft=3)
+    write_run(taught := tmp_path / "taught", "FISHING-1", look)
+    write_run(other := tmp_path / "other", "PLAY-2", look)
+    write_frames(damaged := tmp_path / "play-2", on_backdrop(look, DAMAGE_TO_THE_KNOWN["a small patch"]))
+    before, summary = contents(references), analyze(other, references).summary
+    assert (summary["verdict"], "refbank learn" in summary["reason"]) == ("inconclusive", True)
+    assert refbank("learn", taught, "--bank", bank.folder, "--dry-run").exit_code == 0
+    assert contents(references) == before
+
+    assert "an unknown backdrop" in refbank("learn", taught, "--bank", bank.folder).stdout
+
+    (lesson,) = (references / "refbank-scenery").iterdir()
+    assert json.loads((lesson / "lesson.json").read_text())["format_version"] == 1
+    assert {name for name in contents(references) if "refbank-scenery" not in str(name)} == set(before)
+    shutil.rmtree(bank.folder)
+    assert build(references, "--profile", tmp_path / "mine.toml").exit_code == 0
+    summary = analyze(other, references).summary
+    assert summary["verdict"] == "validated"
+    assert not [entry for entry in summary["unchecked"] if entry["why"].startswith("an unknown")]
+    assert analyze(damaged, references).exit_code == 1
+    assert "knows all" in refbank("learn", taught, "--bank", bank.folder).stdout
+    (lesson / "cycle.npy").write_bytes(b"cut off")
+    assert "Run `refbank build`" in analyze(other, references).stderr
+    assert "is damaged" in build(references).stderr
+
+
+def test_nothing_is_learned_from_a_run_that_fails(world, tmp_path):
+    write_run(tmp_path / "run", "FISHING-1", UNKNOWN, "seam")
+    result = refbank("learn", tmp_path / "run", "--bank", world / ".refbank")
+    assert (result.exit_code, (world / "refbank-scenery").exists()) == (2, False)
+
+
+@pytest.mark.parametrize("rows", [np.s_[:], np.s_[8:-8]], ids=["whole", "a dump"])
+def test_a_supplied_title_is_named_where_the_references_have_none(tmp_path, rows):
+    (tmp_path / "title").mkdir()
+    (tmp_path / "title" / "screenshot.png").write_bytes(encode_png(screens.title_card()[rows]))
+    bank = bank_of(tmp_path, {"PLAY-2": dumps_of("PLAY-2", Variation(lead_in=0))}, "demo-island")
+    stuck = dumps_of("PLAY-2", Variation(crop=True, colours_15_bit=True), "title")
+    assert judge(bank, stuck, "PLAY-2").dominant_failure_mode == "title_persistence"
+
+
+def test_a_pose_that_a_thinned_reference_holds_is_not_frozen(tmp_path):
+    """Its frames are numbered by engine update, and one of them lasts long."""
+    shots = [Shot(SCENES["PLAY-2"], Variation(), beat, beat).picture() for beat in range(40)]
+    bank = bank_of(tmp_path, {"PLAY-2": dict(list(enumerate(shots))[::2])}, "demo-island")
+    played = [*shots[:20:2], *[shots[20]] * 4, *shots[22::2]]
+    assert judge(bank, {24 * n: picture for n, picture in enumerate(played)}, "PLAY-2").verdict == "validated"

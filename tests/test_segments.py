@@ -1,0 +1,125 @@
+"""Runs that go on after their scene, or play it again on a new stage."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from worlds import changed, dumps_of, joined, judge, story_of
+
+from refbank.demo import Variation
+
+LOOK = Variation(crop=True, colours_15_bit=True, backdrop=2, raft=3, interval=18)
+AGAIN = Variation(
+    crop=True, colours_15_bit=True, night=True, offset=(-30, 10), low_tide=True, lead_in=0, interval=18
+)
+STORY = ["FISHING-2", "REST-1", "PLAY-2"]
+
+
+def played(summary):
+    return [(segment.scene, segment.verdict) for segment in summary.segments if segment.scene]
+
+
+def with_noise(picture):
+    picture[100:130, 20:70] = np.random.default_rng(1).integers(0, 1 << 24, (30, 50))
+    return picture
+
+
+@pytest.fixture(scope="module")
+def story():
+    return story_of(STORY, LOOK)
+
+
+@pytest.fixture(scope="module")
+def healthy(demo_bank, story):
+    return judge(demo_bank, story, "FISHING-2")
+
+
+def test_a_story_is_cut_into_what_played(healthy, story):
+    assert (healthy.verdict, healthy.best_global_match_scene) == ("validated", "FISHING-2")
+    assert played(healthy) == [(scene, "validated") for scene in STORY]
+    assert [segment.kind for segment in healthy.segments] == ["lead_in", *["scene", "between"] * 2, "scene"]
+    numbers = [n for s in healthy.segments for n in story if s.first_frame <= n <= s.last_frame]
+    assert numbers == list(story)
+
+
+def test_the_ledger_adds_up_and_walks_and_boot_screens_are_unchecked(healthy):
+    ledger = healthy.ledger
+    assert ledger.same + ledger.allowed + ledger.unchecked == pytest.approx(1)
+    assert ledger.wrong == 0 and ledger.allowed > 0.3  # another scene's reference shows this backdrop
+    whys = {(entry.why, entry.first_frame) for entry in healthy.unchecked}
+    assert {("boot screens", 0), ("what plays between scenes", healthy.segments[2].first_frame)} <= whys
+
+
+@pytest.mark.parametrize("scene", STORY[1:])
+def test_the_expected_scene_may_lie_anywhere(demo_bank, story, scene):
+    summary = judge(demo_bank, story, scene)
+    assert (summary.verdict, summary.best_global_match_scene) == ("validated", scene)
+
+
+def test_with_no_expected_scene_a_run_gets_the_list_of_what_played(demo_bank, story):
+    summary = judge(demo_bank, story, None)
+    assert (summary.verdict, summary.best_global_match_scene) == ("validated", "FISHING-2")
+    assert "What played: FISHING-2, REST-1, PLAY-2." in summary.notes
+
+
+def test_a_story_without_the_expected_scene_fails(demo_bank, story):
+    summary = judge(demo_bank, story, "VISITOR-1")
+    assert (summary.dominant_failure_mode, summary.best_global_match_scene) == ("wrong_family", "FISHING-2")
+    assert [scene for scene, _ in played(summary)] == STORY
+
+
+@pytest.mark.parametrize("turn", [0, 1, 2])
+@pytest.mark.parametrize(("fault", "mode"), [("no_legs", "content_missing"), ("displaced", "displaced")])
+def test_a_fault_in_any_scene_fails_the_run(demo_bank, healthy, turn, fault, mode):
+    summary = judge(demo_bank, story_of(STORY, LOOK, [None] * turn + [fault]), "FISHING-2")
+    assert summary.dominant_failure_mode == mode
+    assert [scene for scene, verdict in played(summary) if verdict != "validated"] == [STORY[turn]]
+    assert (f"in {STORY[turn]}," in summary.reason) == (turn > 0)
+
+
+def test_a_scene_that_breaks_off_for_the_next_is_not_validated(demo_bank):
+    summary = judge(demo_bank, story_of(STORY, LOOK, ["early_end"]), "FISHING-2")
+    assert summary.dominant_failure_mode == "wrong_family"
+
+
+@pytest.mark.parametrize("left", [1, 2, 9])
+def test_a_later_scene_may_be_cut_off(demo_bank, story, healthy, left):
+    end = healthy.segments[-1].first_frame + left * LOOK.interval
+    summary = judge(demo_bank, {n: picture for n, picture in story.items() if n < end}, "FISHING-2")
+    assert summary.verdict == "validated"
+    assert ("PLAY-2", "validated") not in played(summary)
+
+
+@pytest.mark.parametrize("part", [0, 2], ids=["boot", "walk"])
+def test_garbage_outside_the_scenes_is_wrong(demo_bank, story, healthy, part):
+    number = healthy.segments[part].last_frame
+    summary = judge(demo_bank, story | {number: with_noise(story[number].copy())}, "FISHING-2")
+    assert (summary.dominant_failure_mode, summary.first_bad_frame) == ("content_extra", number)
+
+
+def test_a_scene_may_loop_on_a_new_stage_unless_strict(demo_bank):
+    pictures = joined(dumps_of("PLAY-2", replace(LOOK, backdrop=0, raft=2)), dumps_of("PLAY-2", AGAIN))
+    assert played(judge(demo_bank, pictures, "PLAY-2")) == [("PLAY-2", "validated")] * 2
+    assert judge(demo_bank, pictures, "PLAY-2", strict=True).verdict != "validated"
+
+
+def test_a_fault_in_the_second_turn_fails_the_run(demo_bank):
+    summary = judge(demo_bank, joined(dumps_of("PLAY-2", LOOK), dumps_of("PLAY-2", AGAIN, "hole")), "PLAY-2")
+    assert summary.dominant_failure_mode == "content_missing"
+    assert "when PLAY-2 plays again" in summary.reason
+
+
+@pytest.mark.parametrize("fault", ["displaced", "recoloured", "clipping"])
+def test_a_second_turn_that_is_broken_from_its_first_dump_is_no_walk(demo_bank, fault):
+    broken = list(dumps_of("PLAY-2", replace(LOOK, lead_in=0), fault).items())
+    pictures = joined(dumps_of("PLAY-2", LOOK), dict(broken[len(broken) // 2 :]))
+    assert judge(demo_bank, pictures, "PLAY-2").verdict != "validated"
+
+
+@pytest.mark.parametrize("spoil", [np.flipud, with_noise], ids=["upside-down", "noise"])
+@pytest.mark.parametrize("dumps", [slice(1), slice(5), slice(-1, None), slice(-5, None)], ids=str)
+def test_damage_at_an_end_of_the_scene_is_no_lead_in_or_tail(demo_bank, spoil, dumps):
+    pictures = dumps_of("PLAY-2", LOOK)
+    hit = {n: pictures[n] for n in [n for n in pictures if n >= LOOK.lead_in][dumps]}
+    summary = judge(demo_bank, pictures | changed(hit, spoil), "PLAY-2")
+    assert (summary.verdict, summary.first_bad_frame) == ("visually_close_semantically_wrong", min(hit))
