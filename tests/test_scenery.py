@@ -56,6 +56,7 @@ DAMAGE = {
     "block in the sea's colours": filled(np.s_[205:230, 10:50], paint.SEA_LIGHT),
     "block in the clouds' colours": filled(np.s_[40:68, 170:200], paint.WHITE),
     "stripes": filled(np.s_[::12], paint.WHITE),
+    "a thin solid thing": filled(np.s_[210:213, 20:45], paint.RED),
     "shuffled": shuffled,
     "speckled": speckled,
 }
@@ -65,6 +66,9 @@ DAMAGE_TO_THE_KNOWN = {
     "wrapped": lambda picture: np.roll(picture, 77, axis=1),
     "rolled": lambda picture: np.roll(picture, 50, axis=0),
     "interlaced": filled(np.s_[::2], paint.SEA_DEEP),
+    "colours mixed up": lambda p: np.select(
+        [p == paint.SEA, p == paint.LAGOON], [paint.LAGOON, paint.SEA], p
+    ).astype(np.uint32),
     "a small patch": filled(np.s_[220:226, 20:26], paint.SEA_DEEP),
 }
 

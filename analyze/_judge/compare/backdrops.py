@@ -11,7 +11,7 @@ from analyze._judge.register.looks import level_seams
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
 from analyze.model import Mode
-from refbank.pixels import Mask, Offset, Picture, colour_classes, count, differs, shifted, to_grey
+from refbank.pixels import Mask, Offset, Palette, Picture, colour_classes, count, differs, shifted, to_grey
 
 _TILE = 16  # pixels a side
 
@@ -71,7 +71,7 @@ def _unlike_tiles(picture: Picture, known: Picture, shared: Mask, within: Mask) 
 
 
 def misplaced(setting: Setting, known: list[Backdrop], within: Mask) -> tuple[Mode, str] | None:
-    """A known backdrop that is flipped, interlaced, slid or wrapped round is that backdrop, damaged."""
+    """A known backdrop that is flipped, recoloured, interlaced, slid or wrapped is that one, damaged."""
     own, moved = setting.picture, setting.registration.moved
 
     def is_it(picture: Picture, seen: Mask) -> bool:
@@ -80,6 +80,8 @@ def misplaced(setting: Setting, known: list[Backdrop], within: Mask) -> tuple[Mo
     for one in known:
         if is_it(one.picture[::-1], one.seen[::-1]) or is_it(one.picture[:, ::-1], one.seen[:, ::-1]):
             return "content_changed", "the backdrop is flipped"
+        if _is_recoloured(own, one, within):
+            return "wrong_colours", "the backdrop's colours have changed places"
         rows, columns = np.arange(own.shape[0])[:, None], np.arange(own.shape[1])
         for half in (rows % 2 == 0, rows % 2 == 1, columns % 2 == 0, columns % 2 == 1):
             if _unlike_tiles(own, one.picture, one.seen & within & half, within & half) <= limit.SAME_THING:
@@ -92,6 +94,16 @@ def misplaced(setting: Setting, known: list[Backdrop], within: Mask) -> tuple[Mo
                     f"the {'whole picture' if by == moved else 'backdrop'} has moved from its place",
                 )
     return None
+
+
+def _is_recoloured(picture: Picture, known: Backdrop, within: Mask) -> bool:
+    """The same drawing in the same colours, mixed up. In new colours it could be another time of day."""
+    seen = (within & known.seen)[:, 2:] & (within & known.seen)[:, :-2]
+    here, there = (differs(own[:, 2:], own[:, :-2]) & seen for own in (picture, known.picture))
+    if count(here ^ there) >= limit.SAME_THING * count(there):
+        return False
+    colours = Palette(np.unique(known.picture[known.seen]).tolist())
+    return bool(colours.holds(picture[within]).mean() >= limit.MOSTLY)
 
 
 def _wrap(picture: Picture, within: Mask, known: Backdrop) -> Offset:

@@ -83,7 +83,7 @@ def follow(
 
 
 def core_of(turn: Turn, frames: Sequence[Frame], screens: Screens, matcher: Matcher) -> tuple[int, int]:
-    """The turn without its unsure ends. A wipe may leave the actor in view, and a walk may pass near a pose."""
+    """The turn without its unsure ends: a wipe may leave the actor in view, and a walk pass near a pose."""
     span = range(turn.start, turn.stop)
     exact = {n for n in span if matcher.study(frames[n].shot).exact is not None}
     sure = [n for n in span if n in exact and turn.lookout.shows_pose(frames[n].shot)]

@@ -13,7 +13,7 @@ from analyze._judge.register.looks import cuts, detail, garbage, noise, speckle
 from analyze._judge.register.setting import Setting
 from analyze.model import Mode, Variation
 from refbank._props import body_of, drifting
-from refbank.pixels import Mask, bounds, count, differs, grown, opened
+from refbank.pixels import Mask, blobs, bounds, differs, grown, opened
 from refbank.scenery import prop_region, solid
 
 RANK = 30
@@ -85,9 +85,15 @@ def _foreign(setting: Setting, within: Mask) -> Mask:
         return found
     if profile.water.empty:
         return noise(setting.picture, within) & ~noise(registration.plate, within).any()
-    found[area] = opened(solid(setting.picture[area], profile), 2)
-    found &= within & registration.placed(registration.reference.layers.known)
-    return (found & (count(found) >= limit.PROP_CHANGE)) | garbage(setting.picture, within)
+    things = (
+        solid(setting.picture[area], profile)
+        & (within & registration.placed(registration.reference.layers.known))[area]
+    )
+    # Beside the stage, a thin thing may be its rim.
+    things &= opened(things, 2) | ~registration.placed(registration.reference.scenery)[area]
+    for box, piece in blobs(things, 0, limit.PROP_CHANGE):
+        found[area][box.slices] |= piece
+    return found | garbage(setting.picture, within)
 
 
 def _cut_edges(setting: Setting, theirs: Backdrop, behind: Mask) -> Mask:

@@ -45,7 +45,7 @@ def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
 
 
 def _known_look(setting: Setting, prop: Prop, zone: Mask, own: Mask) -> Sprite | None:
-    """One that the run nearly has is that one, damaged."""
+    """One that the run nearly has, or has in other colours, is that one, damaged."""
     registration, best, least = setting.registration, None, limit.SAME_THING
     reference = registration.reference
     floor = 2 * limit.SPRITE_AREA / limit.SAME_THING  # so that a small prop may have a small hole too
@@ -55,7 +55,13 @@ def _known_look(setting: Setting, prop: Prop, zone: Mask, own: Mask) -> Sprite |
         theirs = _core(look.mask) & zone[area]
         lacking = theirs & differs(setting.picture[area], look.pixels)
         surplus = _core(own[area]) & zone[area] & ~grown(look.mask, 1)
-        if theirs.any() and (unlike := count(lacking | surplus) / max(count(theirs), floor)) < least:
+        unlike = count(lacking | surplus) / max(count(theirs), floor)
+        if not prop.in_front and not reference.bank.profile.water.empty:  # its very outline is enough
+            unlike = min(
+                unlike,
+                limit.SAME_THING / 2 + count((theirs & ~own[area]) | surplus) / max(count(theirs), floor),
+            )
+        if theirs.any() and unlike < least:
             best, least = look, unlike
     return best
 
