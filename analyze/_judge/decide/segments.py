@@ -56,8 +56,11 @@ def _segment(outcome: Outcome, playing: Playing | None, frames: list[Frame]) -> 
 
 
 def ledger_of(outcome: Outcome) -> Ledger:
-    """Of the expected scene. Where no dump has a place in it, nothing was checked."""
-    accounts = outcome.books.of(outcome.main) if outcome.main else []
+    """Of the expected scene, each time that it plays. Where it has no dump, nothing was checked."""
+    books, scene = outcome.books, outcome.main.scene if outcome.main else None
+    accounts = [
+        books.accounts[n] for n, (playing, _) in books.timeline.placed.items() if playing.scene == scene
+    ]
     if not accounts:
         return Ledger(0, 0, 1, 0)
     columns: tuple[Column, ...] = ("same", "allowed", "unchecked", "wrong")

@@ -56,7 +56,7 @@ def due_frames(
     due = within(lit, left) if is_main and not side.beyond and within(lit, left + path.margin) == lit else []
     while due and matcher.study(due[-1].shot).area < limit.SPRITE_AREA:
         due.pop()
-    slots = np.arange(-round(path.margin), round(path.margin) + 1) + edge
+    slots = edge + way * np.arange(-max(round(path.margin), left), round(path.margin) + 1)
     near = np.unique(matcher.reference.slot_poses.take(slots, mode="wrap"))
     due += takewhile(lambda frame: _resembles(frame.shot, near, matcher), lit[len(due) :])
     return max(due, _broken_loop(lit, matcher), key=len) if is_main and way > 0 else due

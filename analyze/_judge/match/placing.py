@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,8 +54,9 @@ class Matcher:
                     exact, costs[pose] = pose, 0
                 if not wrong or wrong > limit.NEARLY * area + limit.SPRITE_AREA:
                     break
-            kept = costs.astype(np.float16 if len(self._studies) > limit.PATH_DUMPS else costs.dtype)
-            self._studies[shot] = Study(kept, self.examiner.look(shot), area, exact)
+            if len(self._studies) > limit.PATH_DUMPS:  # half the memory, for a long run
+                costs = cast(Scores, costs.astype(np.float16))
+            self._studies[shot] = Study(costs, self.examiner.look(shot), area, exact)
         return self._studies[shot]
 
     def paths(self, frames: Sequence[Frame]) -> list[Progress]:

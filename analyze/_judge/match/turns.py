@@ -121,8 +121,7 @@ def _fill(
 
 
 def _leaving(track: _Track, n: int, is_last: bool) -> Scores:
-    leaving: Scores = track.table[n] + track.way_out * (not is_last)
-    return leaving
+    return np.asarray(track.table[n] + track.way_out * (not is_last), np.float32)
 
 
 def _trace(

@@ -20,7 +20,7 @@ from refbank.pixels import (
 )
 
 # Art repeats itself over one of these steps, even where it is dithered. Noise does over none.
-NEAR_STEPS, FAR_STEP = ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1), (3, 0), (0, 3), (4, 0), (0, 4)), (7, 5)
+NEAR_STEPS, FAR_STEP = ((2, 0), (0, 2), (1, 0), (0, 1), (1, 1), (3, 0), (0, 3), (4, 0), (0, 4)), (7, 5)
 
 
 def garbage(picture: Picture, within: Mask, palette: Palette | None = None) -> Mask:
@@ -41,7 +41,9 @@ def noise(picture: Picture, within: Mask, ease: float = 1) -> Mask:
     area = bounds(opened(solid, limit.NOISE[0][0] // 2 - 1))
     if area.width:
         part = area.grown(limit.RIM).slices
-        found[part] = _noise(np.ascontiguousarray(picture[part]), solid[part], ease)
+        for side, least in limit.NOISE:
+            middles = _noise(picture[part], solid[part], side, ease * least, ease * limit.NOISE_EVENNESS)
+            found[part] |= grown(middles, side // 2)
     return found & within
 
 
@@ -58,17 +60,19 @@ def is_noisy_by_nature(known: Picture, found: Mask) -> bool:
     return count(nearly) >= count(found) / 2
 
 
-def _noise(picture: Picture, solid: Mask, ease: float) -> Mask:
-    found, near = np.zeros(solid.shape, bool), [_unlike(picture, solid, step)[0] for step in NEAR_STEPS]
-    unlike, seen = _unlike(picture, np.ones_like(solid), FAR_STEP)
-    for side, least in limit.NOISE:
-        if (inside := _share(solid, side) == 255).any():
-            rough = np.min([_share(own, side) for own in near], axis=0)
-            inside &= rough >= 255 * ease * least
-            if inside.any():
-                inside &= rough >= ease * limit.NOISE_EVENNESS * _share(unlike | ~seen, side)
-                found |= grown(inside, side // 2)
-    return found
+def _noise(picture: Picture, solid: Mask, side: int, least: float, evenness: float) -> Mask:
+    """The middles of the windows. Each step rules out most of them, and narrows the search for the next."""
+    middles: Mask = _share(solid, side) == 255
+    rough = np.full(solid.shape, 255, np.uint8)
+    for step in NEAR_STEPS:
+        if not middles.any():
+            return middles
+        area = bounds(middles).grown(side).slices
+        rough[area] = np.minimum(rough[area], _share(_unlike(picture[area], solid[area], step)[0], side))
+        middles[area] &= rough[area] >= 255 * least
+    unlike, seen = _unlike(picture[area], np.ones_like(solid[area]), FAR_STEP)
+    middles[area] &= rough[area] >= evenness * _share(unlike | ~seen, side)
+    return middles
 
 
 def blocks(picture: Picture, within: Mask) -> Mask:
