@@ -69,6 +69,7 @@ DAMAGE_TO_THE_KNOWN = {
     "colours mixed up": lambda p: np.select(
         [p == paint.SEA, p == paint.LAGOON], [paint.LAGOON, paint.SEA], p
     ).astype(np.uint32),
+    "a hole in a cloud": filled(np.s_[58:63, 97:102], paint.SKY),
     "a small patch": filled(np.s_[220:226, 20:26], paint.SEA_DEEP),
 }
 

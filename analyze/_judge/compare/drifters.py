@@ -34,11 +34,16 @@ def drifter_claims(
         for known in _found(setting, name, Sprite(box.x, box.y, own[area], piece)):
             there = known.moved((-box.x, -box.y)).clipped(piece.shape)
             mask = shifted(there.mask, (there.x, there.y), piece.shape)
-            holes = mask & filled(piece) & ~piece & in_view[area] & differs(own[area], there.over(own[area]))
-            if count(holes) >= limit.SPECK_AREA:
+            equal = mask & ~differs(own[area], there.over(own[area]))
+            holes = opened(mask & filled(piece) & ~piece & in_view[area], 1)
+            # Two that overlap are known as one, so a hole counts only if nothing else differs.
+            if (
+                count(holes)
+                >= limit.SPECK_AREA
+                > count((mask | piece) & in_view[area] & ~equal & ~grown(holes, 1))
+            ):
                 holes = shifted(holes, (box.x, box.y), own.shape)
                 yield objection(holes, "content_missing", f"one of the {name} has a hole")
-            equal = mask & ~differs(own[area], there.over(own[area]))
             yield allowed(shifted(equal, (box.x, box.y), own.shape))
             if not (left := left & ~equal).any():
                 break

@@ -70,5 +70,5 @@ def _is_actorless(playing: Playing, defects: dict[Place, Defect]) -> bool:
     if max(areas := {place.area for place in playing.places}) < limit.SPRITE_AREA:
         return bool(lacking) or playing.reference.has_actors
     is_scenery = len(areas) <= limit.MIN_DUMPS < len(playing.reference.areas) / 4
-    is_mostly_wrong = len(defects) > len(playing.places) / 2
+    is_mostly_wrong = bool(lacking) and len(defects) > len(playing.places) / 2
     return is_scenery and is_mostly_wrong and lacking == {p.area for p, own in defects.items() if own.pixels}

@@ -89,10 +89,11 @@ def blocks(picture: Picture, within: Mask) -> Mask:
         if area >= limit.BLOCK_FILL * width * height and within[box.slices].mean() >= 0.5:
             part = picture[box.grown(1).slices]
             other = differs(part, np.full_like(part, np.median(picture[box.slices])))
-            # A dither beside it may share its colour.
-            found[box.slices] |= (
-                min(side.mean() for side in (other[0], other[-1], other[:, 0], other[:, -1])) >= 0.4
+            # A dither beside it may share its colour, and an actor may stand before one side.
+            sides = sorted(
+                (side[1:] | side[:-1]).mean() for side in (other[0], other[-1], other[:, 0], other[:, -1])
             )
+            found[box.slices] |= sides[0] >= 0.5 and sides[1] >= limit.SEAM_SHARE
     return found & within
 
 
