@@ -67,6 +67,9 @@ class _Forwarder(ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
         setattr(self._home(), name, value)
 
+    def __delattr__(self, name: str) -> None:
+        delattr(self._home(), name)
+
     def __dir__(self) -> list[str]:
         return dir(self._home())
 

@@ -233,7 +233,11 @@ def test_sparse_references_pass_a_correct_run_and_say_how(sparse_bank, scene):
 
 
 def test_what_a_sparse_reference_may_have_skipped_is_doubted_and_not_blamed(sparse_bank):
-    summary = summary_of(sparse_bank, "REST-1", replace(SCENES["REST-1"].look, interval=20, phase=7))
+    look = replace(SCENES["PLAY-2"].look, interval=20, phase=7)
+    pictures, pip = dumps_of("PLAY-2", look), Shot(SCENES["PLAY-2"], look, 0, 0).actors[0]
+    for across in (-130, -100, -70, -40, 110):
+        pictures[427] = pip.moved((across, -40)).over(pictures[427])
+    summary = judge(sparse_bank, pictures, "PLAY-2")
     assert summary.verdict == "inconclusive"
     assert "Capture the reference more densely" in summary.reason
 

@@ -66,10 +66,10 @@ DAMAGE_TO_THE_KNOWN = {
     "wrapped": lambda picture: np.roll(picture, 77, axis=1),
     "rolled": lambda picture: np.roll(picture, 50, axis=0),
     "interlaced": filled(np.s_[::2], paint.SEA_DEEP),
-    "colours mixed up": lambda p: np.select(
-        [p == paint.SEA, p == paint.LAGOON], [paint.LAGOON, paint.SEA], p
-    ).astype(np.uint32),
-    "a hole in a cloud": filled(np.s_[58:63, 97:102], paint.SKY),
+    "colours mixed up": lambda p: (
+        p ^ np.isin(p, [paint.SEA, paint.LAGOON]) * np.uint32(paint.SEA ^ paint.LAGOON)
+    ),
+    "a hole in a cloud": filled(np.s_[31:37, 52:58], paint.SKY),
     "a small patch": filled(np.s_[220:226, 20:26], paint.SEA_DEEP),
 }
 

@@ -27,7 +27,7 @@ def drifter_claims(
     yield allowed(np.zeros_like(drawn), variation if is_news and differ >= limit.PROP_CHANGE else None)
     in_view = setting.free & setting.observed & ~registration.stage & registration.outside_overlay
     for box, piece in blobs(drawn, 1):
-        area, is_open = box.slices, open_[box.slices] & piece
+        area, is_open = box.slices, open_[box.slices] & filled(piece)
         if count(piece) < limit.SPRITE_AREA or not is_open.any():
             continue
         left = is_open

@@ -66,6 +66,9 @@ def without_flicker(
     for streak in streaks() if blamed <= limit.FLICKER_SHARE * len(playing.places) else ():
         if len(streak) <= limit.FLICKER_DUMPS and not _stays_put(streak):
             is_small = all(line.pixels <= limit.FLICKER_SIZE * reference.usual_change for _, line in streak)
+            if reference.has_stage:  # and a script draws nothing far from where it ever draws
+                area = reference.acting_area.moved(playing.examiner.registration.at).grown(limit.BETWEEN_TILE)
+                is_small &= all(area.union(line.box) == area for _, line in streak)
             is_rare = blamed <= limit.FLICKER_DUMPS or not reference.has_stage  # a script does not flicker
             if is_small and (
                 (len(streak) == 1 and is_rare) or (reference.flickers and not stays_away(streak))

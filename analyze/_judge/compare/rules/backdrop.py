@@ -93,7 +93,9 @@ def _foreign(setting: Setting, within: Mask) -> Mask:
     things &= opened(things, 2) | ~registration.placed(registration.reference.scenery)[area]
     for box, piece in blobs(things, 0, limit.PROP_CHANGE):
         found[area][box.slices] |= piece
-    return found | garbage(setting.picture, within)
+    screen = bounds(_uncovered(setting)).slices  # between black borders, a plain sky would be a block
+    found[screen] |= garbage(setting.picture[screen], within[screen])
+    return found
 
 
 def _cut_edges(setting: Setting, theirs: Backdrop, behind: Mask) -> Mask:

@@ -28,7 +28,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
 
 def unlike_reference(moment: Moment, within: Mask) -> Mask:
     """Garbage, in a game whose own picture has none there."""
-    found, expected = noise(moment.view, within), moment.pose.over(moment.setting.picture)
+    found, expected = noise(moment.view, within), moment.pose.over(moment.setting.registration.plate)
     if found.any() and is_noisy_by_nature(expected, found):
         found[:] = False
     if moment.playing.reference.has_stage and (drawn := blocks(moment.view, within)).any():

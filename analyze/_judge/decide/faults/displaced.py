@@ -57,10 +57,13 @@ def _under_shift(case: Case, examiner: Sprites, shift: Offset, ranking: ProbeRan
 def _likely_shifts(case: Case, examiner: Sprites) -> list[Offset]:
     """Poses of one actor share most of their pixels, so a roughly right pose finds the exact shift."""
     found: dict[Offset, float] = {}
-    for pose in case.likely_poses():
+    # Where two actors move apart, only the very pose does. It is near the one that is due.
+    poses = range(len(examiner.registration.reference.areas))
+    around = poses[max(case.pose - limit.MOTION_REACH, 0) : case.pose + limit.MOTION_REACH + 1]
+    for pose in dict.fromkeys([case.pose, *around, *case.likely_poses()]):
         shift, share = find_shift(examiner, case.shot, examiner.registration.sprite(pose))
         found[shift] = max(share, found.get(shift, 0))
-    best = sorted(found, key=lambda shift: -found[shift])[:2]
+    best = sorted(found, key=lambda shift: -found[shift])[: limit.RIVALS]
     return [shift for shift in best if found[shift] >= 0.5 and shift != (0, 0)]
 
 
