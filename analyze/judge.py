@@ -19,6 +19,7 @@ from refbank.bank.reader import Bank
 from refbank.embedders.base import Vectors
 from refbank.errors import RefbankError
 from refbank.names import resolve_scene, scene_in_label
+from refbank.pixels import Box
 from refbank.profile import Allowance
 from refbank.progress import Reporter
 
@@ -32,6 +33,9 @@ class Options:
     allow: tuple[Allowance, ...] = ()
     strict: bool = False  # drop the profile's allowances
     jobs: int = 1
+    ignore: tuple[Box, ...] = ()  # in the references' pixels, beside the profile's
+    tolerance: int | None = None  # levels of a channel; None leaves it to the profile
+    lockstep: bool = False
 
     def allowed(self, bank: Bank) -> frozenset[Allowance]:
         return frozenset((*self.allow, *(() if self.strict else bank.profile.allow)))

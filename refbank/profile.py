@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from refbank.errors import RefbankError
 from refbank.pixels import Box, Palette
@@ -16,6 +16,7 @@ from refbank.textfiles import read_text, validated
 Allowance = Literal["backdrop", "stage-offset", "props", "tone-curve"]
 ALLOWANCES: tuple[Allowance, ...] = get_args(Allowance)
 FORMAT_VERSION = 1
+MAX_TOLERANCE = 254  # of 255; one more, and black is the same as white
 
 
 def _word(value: object) -> object:
@@ -35,6 +36,7 @@ Coordinate = Annotated[int, Field(ge=-16384, le=16384)]
 Length = Annotated[int, Field(gt=0, le=8192)]
 Rectangle = tuple[Coordinate, Coordinate, Length, Length]  # x, y, width, height
 Share = Annotated[float, Field(ge=0, le=1)]
+Levels = Annotated[int, Field(ge=0, le=MAX_TOLERANCE)]
 FixedTo = Annotated[Literal["stage", "screen"], BeforeValidator(_word)]
 
 
@@ -109,6 +111,40 @@ class Variant(Region):
         return self
 
 
+class Ignored(_Table):
+    """A place and a time that the user does not want checked. What is left out means all."""
+
+    name: str | None = None
+    boxes: tuple[Rectangle, ...] = ()
+    mask: str | None = None  # a picture's path; load_profile adds what it marks to `boxes`
+    frames: tuple[int, int] | None = None  # the first and the last, as the reference numbers them
+    scenes: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _says_what(self) -> Self:
+        if not (self.boxes or self.mask or self.frames):
+            raise ValueError("say what to ignore, with boxes, mask or frames")
+        if self.frames and self.frames[0] > self.frames[1]:
+            raise ValueError("frames are the first and then the last")
+        return self
+
+
+class PerScene(_Table):
+    scenes: tuple[str, ...] = Field(min_length=1)
+    tolerance: Levels | None = None
+    lockstep: bool | None = None
+
+
+class PinnedFailure(_Table):
+    """One finding of a known failure. Any other finding in its scene is news."""
+
+    scene: str
+    mode: Annotated[str, AfterValidator(lambda mode: mode.lower().replace("-", "_"))]
+    box: Rectangle | None = None  # as the finding has it
+    frames: tuple[int, int] | None = None
+    why: str = ""
+
+
 class Subject(_Table):
     """An actor or an object that labels can name."""
 
@@ -137,6 +173,11 @@ class Profile(_Table):
     actors: tuple[Subject, ...] = ()
     objects: tuple[Subject, ...] = ()
     known_backdrops_only: bool = False
+    tolerance: Levels | None = None
+    lockstep: bool = False
+    ignore: tuple[Ignored, ...] = ()
+    per_scene: tuple[PerScene, ...] = ()
+    pinned_failures: tuple[PinnedFailure, ...] = ()
 
     @model_validator(mode="after")
     def _conditions_exist(self) -> Self:
@@ -173,7 +214,17 @@ def load_profile(name_or_file: str) -> Profile:
         table = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise RefbankError(f"{path} is not valid TOML: {error}") from error
-    return validated(Profile, table, path, defaults={"name": path.stem})
+    profile = validated(Profile, table, path, defaults={"name": path.stem})
+    return profile.model_copy(update={"ignore": tuple(_unmasked(own, path) for own in profile.ignore)})
+
+
+def _unmasked(ignored: Ignored, profile: Path) -> Ignored:
+    """Boxes travel with the bank, and show that the mask has changed since the build."""
+    if ignored.mask is None:
+        return ignored
+    from refbank._masks import boxes_of_mask
+
+    return ignored.model_copy(update={"boxes": ignored.boxes + boxes_of_mask(profile.parent / ignored.mask)})
 
 
 def guess_profile(families: set[str]) -> str:

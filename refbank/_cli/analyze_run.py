@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from refbank._cli.common import CONTEXT, Command, Terminal, bank_option, jobs_option
+from refbank._cli.counting import counting_options
 
 _PATH = click.Path(path_type=Path)
 ALLOWANCES = ("backdrop", "stage-offset", "props", "tone-curve")  # the profile module is slow to import
@@ -23,6 +24,7 @@ ALLOWANCES = ("backdrop", "stage-offset", "props", "tone-curve")  # the profile 
     help="Allow this difference too. May be repeated.",
 )
 @click.option("--strict", is_flag=True, help="Drop the profile's allowances.")
+@counting_options
 @click.option(
     "--explain/--no-explain",
     default=None,
@@ -41,6 +43,9 @@ def analyze_run(
     expected_scene: str | None,
     allow: tuple[Any, ...],
     strict: bool,
+    ignore: tuple[Any, ...],
+    tolerance: int | None,
+    lockstep: bool,
     explain: bool | None,
     explainer: str | None,
     baseline: Path | None,
@@ -60,7 +65,7 @@ def analyze_run(
     from refbank.bank.reader import find_bank, open_bank
     from refbank.textfiles import printable
 
-    options = Options(expected_scene, allow, strict, jobs)
+    options = Options(expected_scene, allow, strict, jobs, ignore, tolerance, lockstep)
     request = Request(capture_dir, out, options, explain, explainer, baseline, junit)
     done = analyze_runs(request, open_bank(find_bank(bank), jobs), Terminal())
     if done.is_batch:

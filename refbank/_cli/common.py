@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -71,6 +72,7 @@ class Command(click.Command):
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
+    """Python's own exit status, 1, would say that a regression was found."""
     try:
         yield
     except BrokenPipeError:
@@ -78,9 +80,15 @@ def _plain_errors() -> Iterator[None]:
     except (RefbankError, OSError) as error:
         click.echo(printable(f"Error: {error}"), err=True)
         sys.exit(2)
-    except MemoryError:  # Python's own exit status, 1, would say that a regression was found
+    except MemoryError:
         click.echo("Error: out of memory. Try again with --jobs 1.", err=True)
         sys.exit(2)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         sys.exit(130)
+    except (click.ClickException, click.exceptions.Exit, click.Abort):
+        raise
+    except Exception:
+        traceback.print_exc()
+        click.echo("Error: this is a bug in refbank, and says nothing about your captures.", err=True)
+        sys.exit(2)

@@ -1,17 +1,20 @@
+import pkgutil
+from importlib import import_module
+
 import click
 
-from refbank._cli.approve import approve
-from refbank._cli.build import build
-from refbank._cli.check import check
+from refbank import _cli
 from refbank._cli.common import CONTEXT
-from refbank._cli.demo import demo
-from refbank._cli.label import label
-from refbank._cli.learn import learn
-from refbank._cli.search import search
-from refbank._cli.train import train
 
 
-@click.group(context_settings=CONTEXT, commands=[approve, build, check, demo, label, learn, search, train])
+def _commands() -> list[click.Command]:
+    """Each is in the file of its name."""
+    names = [found.name for found in pkgutil.iter_modules(_cli.__path__) if found.name != "main"]
+    found = [getattr(import_module(f"{_cli.__name__}.{name}"), name, None) for name in names]
+    return [own for own in found if isinstance(own, click.Command) and own.name != "analyze-run"]
+
+
+@click.group(context_settings=CONTEXT, commands=_commands())
 @click.version_option(package_name="refbank")
 def refbank() -> None:
     """Visual regression testing for emulator captures.
