@@ -108,6 +108,7 @@ class FrameResult:
     mismatch_reasons: tuple[str, ...] = ()
     mismatch_box: Box | None = None
     notes: tuple[str, ...] = ()
+    due_match: Match | None = None  # what should show, where the dump is frozen, blank or another scene's
 
 
 @dataclass(frozen=True)
@@ -173,6 +174,14 @@ class Unchecked:
 
 
 @dataclass(frozen=True)
+class Framing:
+    """Where the reference's screen lies in the scene's dumps."""
+
+    scale: tuple[float, float]  # dump pixels for each of the reference's, across and down
+    origin: tuple[int, int]  # of its top left corner
+
+
+@dataclass(frozen=True)
 class Summary:
     run: str  # the run folder's name
     scene: str | None
@@ -200,6 +209,7 @@ class Summary:
     ledger: Ledger | None = None  # None in a report that was stored without one
     unchecked: tuple[Unchecked, ...] = ()  # for each segment and reason
     advice: str | None = None  # what to do next, where the reason does not say
+    framing: Framing | None = None  # None where the dumps don't fit the reference
 
 
 @dataclass(frozen=True)

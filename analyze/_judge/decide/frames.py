@@ -1,5 +1,7 @@
 """Each dump's entry in the analysis: its triage, and its matches in the scene and in the whole bank."""
 
+import math
+
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.branches import RetrieverOf
 from analyze._judge.decide.doubts import doubt_about
@@ -112,7 +114,26 @@ def _result(outcome: Outcome, frame: Frame, usurping: Place | None, retriever_of
         ),
         mismatch_box=framing.in_dump(boxes[0]) if boxes and boxes[0] else None,
         notes=(doubt,) if doubt else (),
+        due_match=_due_match(outcome, frame),
     )
+
+
+def _due_match(outcome: Outcome, frame: Frame) -> Match | None:
+    """Where the scene would be by now, had it gone on from its last good dump."""
+    defect, timeline = outcome.defects.get(frame.index), outcome.books.timeline
+    if (
+        not defect
+        or frame.index not in timeline.placed
+        or (defect.pixels and frame.index not in timeline.usurped)
+    ):
+        return None
+    playing = timeline.placed[frame.index][0]
+    reference, (opening, closing) = playing.reference, playing.reference.action
+    good = [p for p in playing.places if p.frame.index < frame.index and p.frame.index not in outcome.defects]
+    slot, since = (good[-1].slot, good[-1].frame) if good else (opening, playing.places[0].frame)
+    pace = playing.progress.pace if len(good) > 1 else 1 / (reference.slot_length or 1)
+    due = reference.frame_at(min(slot + math.ceil(pace * (frame.number - since.number)), closing))
+    return match_of(reference.bank, reference.record.first_pose + due.pose, 1, 0, (), due)
 
 
 def _state(outcome: Outcome, frame: Frame, doubt: str | None) -> State:

@@ -13,8 +13,9 @@ from analyze._judge.decide.outcome import Outcome
 from analyze._judge.decide.segments import ledger_of, segments_of, unchecked_of
 from analyze._judge.decide.verdict import ruling
 from analyze._judge.read.captures import Run
-from analyze.model import VERDICT_OF, FrameResult, Mode, Summary
+from analyze.model import VERDICT_OF, FrameResult, Framing, Mode, Summary
 from refbank.names import family_of
+from refbank.pixels import Box
 from refbank.textfiles import printable
 
 _MOST_FINDINGS, _MOST_UNREADABLE = 40, 5  # that are listed
@@ -60,6 +61,7 @@ def summary_of(run: Run, expected: str | None, outcome: Outcome, frames: Sequenc
         ledger=ledger_of(outcome),
         unchecked=unchecked_of(outcome),
         advice=stretches[0].defect.advice if stretches else None,
+        framing=_framing(outcome),
     )
     return replace(summary, notes=(reason, *_notes(run, outcome, summary)))
 
@@ -153,3 +155,10 @@ def _speed(outcome: Outcome) -> float | None:
         return None
     is_timed = len(confirmed(outcome.books, main)) >= limit.MIN_DUMPS
     return round(main.progress.pace * main.reference.slot_length, 2) if is_timed else None
+
+
+def _framing(outcome: Outcome) -> Framing | None:
+    found = outcome.books.timeline.registration.framing
+    corner = found.in_dump(Box(*found.screen_at, 1, 1))
+    across, down = (found.shrink[axis] / found.enlarge[axis] for axis in (0, 1))
+    return Framing((across, down), (corner.x, corner.y)) if found.fits else None
