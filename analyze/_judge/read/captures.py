@@ -57,6 +57,7 @@ class Run:
 class Found:
     is_batch: bool
     folders: tuple[Path, ...]
+    skipped: tuple[tuple[Path, str], ...] = ()  # what is not judged, each with the reason as a phrase
 
     @property
     def names(self) -> tuple[str, ...]:
