@@ -51,7 +51,9 @@ function bind(pageActions, pageKeys) {
   };
   addEventListener("click", (event) => {
     const button = event.target.closest("[data-do]");
-    if (button) run(button.dataset.do);
+    if (!button) return;
+    event.preventDefault(); // a link's own address is for a page without scripts
+    run(button.dataset.do);
   });
   addEventListener("keydown", (event) => {
     const command = commandFor(event);

@@ -2,7 +2,8 @@
 const PLAY_INTERVAL = 160; // milliseconds a dump
 const DIVIDER_STEP = 0.05;
 // The batch page passes its filter and its row along, and works out the neighbouring runs itself.
-const batchState = new URLSearchParams(location.search).get("batch");
+const batchState = new URLSearchParams(location.search).get("batch") ??
+  (slot.page ? String(new URLSearchParams({ at: slot.page })) : null);
 
 function drawControls() {
   const pressed = [`mode ${state.mode}`, `against ${state.against}`, state.boxes && "boxes", state.shaded && "shade"];

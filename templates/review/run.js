@@ -3,6 +3,7 @@ const data = (name) => JSON.parse($(`${name}-data`).textContent);
 const summary = data("summary");
 const frames = data("analysis").frames;
 const view = data("view");
+const slot = data("slot");
 
 // In the order of each dump's `matches` in view.shown.
 const MATCHES = [
