@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refbank import limits
+from refbank._files import containers
+from refbank._files.containers import Kind
 from refbank.errors import RefbankError
 from refbank.names import natural_key
 from refbank.textfiles import printable
@@ -14,7 +16,7 @@ from refbank.textfiles import printable
 LOSSLESS_TYPES = ("png", "bmp", "webp", "tif", "tiff", "ppm", "pgm", "pbm", "pnm", "tga", "qoi", "gif")
 LOSSY_TYPES = ("jpg", "jpeg", "jfif", "avif", "heic")
 ASSETS_FOLDER = "vision-assets"
-_PICTURE_TYPES = frozenset(LOSSLESS_TYPES + LOSSY_TYPES)
+_PICTURE_SUFFIXES = tuple(f".{kind}" for kind in LOSSLESS_TYPES + LOSSY_TYPES)
 _LITTER = frozenset(
     [
         "__macosx",
@@ -26,6 +28,7 @@ _LITTER = frozenset(
         "lost+found",
     ]
 )
+_UNSEEN = ("._", ".refbank")  # what macOS puts beside each file, and refbank's own
 _EMULATOR_DEBRIS = "cpu_to_vram_copy"
 
 
@@ -40,6 +43,10 @@ class Listing:
     files: dict[str, str]  # the other files: lower-case name to real name
     folders: tuple[Path, ...]  # in natural order, links last
     has_report: bool  # refbank has written here
+    containers: tuple[Path, ...] = ()  # the zips and videos among the files; each can be scanned
+    dangling: tuple[Path, ...] = ()  # the links to nothing among the files
+    hidden: tuple[Path, ...] = ()  # folders, zips and videos whose names begin with a dot
+    debris: tuple[str, ...] = ()  # pictures that are hidden, or that an emulator leaves among the frames
 
     def file(self, name: str) -> Path | None:
         return self.path / self.files[name] if name in self.files else None
@@ -49,32 +56,69 @@ class Listing:
 
 
 def scan(folder: Path) -> Listing:
-    pictures, files, folders, has_report = [], {}, [], False
+    """`folder` may also be a zip, a folder inside one, or a video."""
     try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                name = entry.name.lower()
-                if name[0] == "." or name in _LITTER:
-                    continue
-                if name == ASSETS_FOLDER:
-                    has_report = True
-                elif _is_folder(entry):
-                    if not (entry.is_symlink() and folder.resolve().is_relative_to(Path(entry).resolve())):
-                        folders.append((entry.is_symlink(), natural_key(entry.name), Path(entry)))
-                elif "." in name and name.rpartition(".")[2] in _PICTURE_TYPES:
-                    if not name.startswith(_EMULATOR_DEBRIS):
-                        pictures.append(entry.name)
-                elif name.startswith("vision-") or name == "index.html":
-                    has_report = True
-                else:
-                    files[name] = entry.name
+        return _listing(folder, _entries(folder))
     except FileNotFoundError as error:
+        if folder.is_symlink():
+            raise RefbankError(
+                f"{shown(folder)} is a link to {shown(folder.readlink())}, which is not there."
+            ) from error
         raise RefbankError(f"There is no folder {shown(folder)}.") from error
     except NotADirectoryError as error:
-        raise RefbankError(f"{shown(folder)} is a file. Name the folder that holds the frames.") from error
+        raise RefbankError(
+            f"{shown(folder)} is a file. Name the folder that holds the frames, a zip or a video."
+        ) from error
     except OSError as error:
-        raise RefbankError(f"Cannot read the folder {shown(folder)}: {error.strerror}.") from error
-    return Listing(folder, tuple(pictures), files, tuple(row[2] for row in sorted(folders)), has_report)
+        what = "" if containers.on_disk(folder) else "the folder "
+        raise RefbankError(f"Cannot read {what}{shown(folder)}: {error.strerror}.") from error
+
+
+def _entries(folder: Path) -> Iterator[tuple[str, Kind]]:
+    if not folder.is_dir() and containers.on_disk(folder):
+        yield from containers.entries(folder)
+        return
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_symlink():
+                yield entry.name, "folder" if entry.is_dir() else "file"
+            elif not os.path.exists(entry):  # noqa: PTH110  (which is also false for a link to itself)
+                yield entry.name, "dangling"
+            elif not entry.is_dir():
+                yield entry.name, "file"
+            elif not folder.resolve().is_relative_to(Path(entry).resolve()):
+                yield entry.name, "folder"
+
+
+def _listing(folder: Path, entries: Iterator[tuple[str, Kind]]) -> Listing:
+    pictures, debris, files, has_report = list[str](), list[str](), {}, False
+    parts: dict[str, list[Path]] = {"folder": [], "container": [], "dangling": [], "hidden": []}
+    for real, kind in entries:
+        name = real.lower()
+        if name in _LITTER or name.startswith(_UNSEEN):
+            continue
+        if name == ASSETS_FOLDER:
+            has_report = True
+        elif kind == "frame" or (kind != "folder" and name.endswith(_PICTURE_SUFFIXES)):
+            (debris if name.startswith((".", _EMULATOR_DEBRIS)) else pictures).append(real)
+        elif name[0] == ".":
+            if kind == "folder" or containers.is_container(name):
+                parts["hidden"].append(folder / real)
+        elif kind == "folder":
+            parts["folder"].append(folder / real)
+        elif name.startswith("vision-") or name == "index.html":
+            has_report = True
+        else:
+            files[name] = real
+            if kind == "dangling" or containers.is_container(name):
+                parts["container" if kind == "file" else "dangling"].append(folder / real)
+    folders, packed, dangling, hidden = (
+        tuple(sorted(paths, key=lambda path: (os.path.islink(path), natural_key(path.name))))  # noqa: PTH114
+        for paths in parts.values()
+    )
+    return Listing(
+        folder, tuple(pictures), files, folders, has_report, packed, dangling, hidden, tuple(debris)
+    )
 
 
 class Walk:
@@ -109,10 +153,3 @@ def shown(path: Path) -> str:
 def _identity(folder: Path) -> str:
     # Not the inode: some network and FAT drives give every folder the same one.
     return os.path.realpath(folder)
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # a link to itself
-        return False

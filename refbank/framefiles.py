@@ -5,11 +5,13 @@ A dump that is left out could hide a bug, so where the names are ambiguous this 
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from refbank import limits
+from refbank._files.containers import is_preview, is_video
+from refbank._files.screenshots import timed_series
 from refbank.errors import RefbankError, UnreadablePicture
 from refbank.folders import LOSSLESS_TYPES, LOSSY_TYPES, Listing, Walk, scan, shown
 from refbank.names import natural_key
@@ -19,6 +21,7 @@ from refbank.textfiles import printable
 FRAME_FOLDERS = ("frames-png", "frames")
 NOT_FRAME_FOLDERS = frozenset(["textures", "frame-meta", "filtered-frames"])
 _FRAME_NAME = re.compile(r"(.*frame)[ _.#-]*(\d+)", re.IGNORECASE | re.DOTALL)
+_PLAIN_FRAME_NAME = re.compile(r".*frame[ _.#-]*\d+(\.\w+)?", re.IGNORECASE | re.DOTALL)
 _DIGITS = re.compile(r"(\d+)")
 _PREFERENCE = {kind: rank for rank, kind in enumerate(LOSSLESS_TYPES + LOSSY_TYPES)}
 _Series = dict[int, list[str]]  # file names by frame number
@@ -56,12 +59,44 @@ def frames_of(listing: Listing, limit: int = limits.MAX_FRAMES_PER_RUN) -> tuple
 
 
 def frames_beneath(listing: Listing, limit: int) -> tuple[FrameFile, ...]:
-    """The frames in a folder, or in the one folder beneath it that has any, such as a disc's."""
-    holders = [part for part in Walk(listing.path).below(listing, NOT_FRAME_FOLDERS) if part.pictures]
-    holders = [part for part in holders if holds_series(part)] or holders
+    """The frames in a folder, or in the one folder, zip or video beneath it that has any."""
+    parts = list(Walk(listing.path).below(listing, NOT_FRAME_FOLDERS))
+    holders = [part for part in parts if holds_series(part)]
+    if not holders and (packed := frames_in_containers(parts, limit)):
+        return packed
+    holders = holders or [part for part in parts if part.pictures]
     if len(holders) > 1:
         raise two_places(holders[0].path, holders[1].path)
     return frames_of(holders[0], limit) if holders else ()
+
+
+def frames_in_containers(listings: list[Listing], limit: int) -> tuple[FrameFile, ...]:
+    """The frames of the one zip or video in these folders that has any."""
+    paths = [path for listing in listings for path in listing.containers]
+    found = {path: frames for path in paths if not is_preview(path.name) and (frames := _packed(path, limit))}
+    if not found and not any(listing.pictures for listing in listings):
+        found = {path: _packed(path, limit) for path in paths if is_preview(path.name)}
+    if len(found) > 1:
+        raise two_places(*list(found)[:2])
+    return next(iter(found.values()), ())
+
+
+def _packed(container: Path, limit: int) -> tuple[FrameFile, ...]:
+    listing = scan(container)
+    if is_video(container.name):
+        return frames_of(listing, limit)
+    listing = unwrapped(listing)
+    return frames_in_frame_folders(listing, limit) or frames_beneath(listing, limit)
+
+
+def unwrapped(listing: Listing) -> Listing:
+    """For a zip that was made of one folder, that folder. Any other listing is itself."""
+    if listing.path.suffix.lower() == ".zip" and listing.path.is_file():
+        while len(listing.folders) == 1 and not (listing.pictures or listing.files):
+            if listing.folders[0].name.lower() in (*FRAME_FOLDERS, *NOT_FRAME_FOLDERS):
+                break
+            listing = scan(listing.folders[0])
+    return listing
 
 
 def frames_in_frame_folders(listing: Listing, limit: int) -> tuple[FrameFile, ...]:
@@ -87,11 +122,15 @@ def frame_number(name: str) -> int | None:
     return next((number for series in _numbered([name]).values() for number in series), None)
 
 
-def _numbered(names: Iterable[str]) -> dict[str, _Series]:
+def _numbered(names: Sequence[str]) -> dict[str, _Series]:
     """Names by series, which is what stands before the number."""
     series: dict[str, _Series] = defaultdict(dict)
     shapes: dict[tuple[str, ...], list[tuple[str, list[str]]]] = defaultdict(list)
+    series.update(timed_series(name for name in names if not _PLAIN_FRAME_NAME.fullmatch(name)))
+    timed = {name for shots in series.values() for same in shots.values() for name in same}
     for name in names:
+        if name in timed:
+            continue
         if match := _FRAME_NAME.match(name):
             series[match[1].lower()].setdefault(int(match[2]), []).append(name)
         elif len(parts := _DIGITS.split(name.rpartition(".")[0].lower())) > 1:

@@ -7,6 +7,10 @@ MAX_PICTURE_PIXELS = 40_000_000
 MAX_FILE_BYTES = 256 * 2**20
 # Scene lists, profiles and JSON files.
 MAX_TEXT_BYTES = 512 * 2**20
+# A video inside a zip is copied to a temporary file. An hour of 640 x 480 in FFV1 takes about 10 GB.
+MAX_ZIPPED_VIDEO_BYTES = 16 * 2**30
+# Four of the longest runs.
+MAX_ZIP_ENTRIES = 1_000_000
 # Every frame of an hour at 60 Hz is 216,000.
 MAX_FRAMES_PER_RUN = 250_000
 MAX_FRAMES_PER_SCENE = 100_000

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from refbank import limits
+from refbank._files import containers
 from refbank.errors import UnreadablePicture
 from refbank.heap import keep_freed_memory
 from refbank.hush import hushed
@@ -26,6 +27,7 @@ _PNG = b"\x89PNG\r\n\x1a\n"
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _PNG_INDEXED = 3
 _PNG_DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), _PNG_INDEXED: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
+_BMP_HEADER = struct.Struct("<10xIIii2xHI")
 # TGA has no signature, so it is tried last.
 _OTHER_FORMATS = ("BMP", "GIF", "PPM", "TIFF", "WEBP", "QOI", "TGA")
 _CUT_OFF = "the file is cut off. Capture it again"
@@ -44,6 +46,8 @@ class _Refused(Exception):
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if not path.exists() and containers.on_disk(path):
+            return containers.read(path, limits.MAX_FILE_BYTES)
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise _unreadable(path, "it is not a regular file")
@@ -158,7 +162,26 @@ def _decode_other(data: bytes) -> Picture:
         raise _Refused("it is a Git LFS pointer, not the picture. Run `git lfs pull`")
     if lossy := _lossy_format(data):
         raise _lossy(lossy)
-    return _decode_with_pillow(data)
+    picture = _decode_plain_bmp(data)
+    return _decode_with_pillow(data) if picture is None else picture
+
+
+def _decode_plain_bmp(data: bytes) -> Picture | None:
+    """Whole rows of 24 or 32 bits need no decoder. None for any other file."""
+    if not data.startswith(b"BM") or len(data) < _BMP_HEADER.size:
+        return None
+    start, header, width, height, bits, compression = _BMP_HEADER.unpack_from(data)
+    row = (width * bits + 31) // 32 * 4
+    if header != 40 or compression or bits not in (24, 32) or width <= 0 or not height or start < 54:
+        return None
+    _check_size(width, abs(height))
+    if len(data) < start + row * abs(height):
+        return None
+    rows = np.frombuffer(data, np.uint8, row * abs(height), start).reshape(-1, row)
+    pixels = rows[:: -1 if height > 0 else 1, : width * bits // 8].reshape(-1, width, bits // 8)
+    return from_channels(cv2.cvtColor(pixels, cv2.COLOR_BGR2BGRA) if bits == 24 else pixels) & np.uint32(
+        0xFFFFFF
+    )
 
 
 def _lossy(name: str) -> _Refused:

@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from refbank import _lessons, limits
+from refbank._files.containers import title_of
 from refbank.errors import RefbankError
 from refbank.folders import Listing, Walk, scan, shown
-from refbank.framefiles import FRAME_FOLDERS, FrameFile, frames_in_frame_folders, frames_of, two_places
+from refbank.framefiles import (
+    FRAME_FOLDERS,
+    FrameFile,
+    frames_in_containers,
+    frames_in_frame_folders,
+    frames_of,
+    holds_series,
+    two_places,
+    unwrapped,
+)
 from refbank.names import natural_key, resolve_scene
 from refbank.records import SceneRecord, read_metadata, read_result
 from refbank.textfiles import printable
@@ -41,35 +52,77 @@ class References:
     special: dict[str, tuple[FrameFile, ...]]
     families: frozenset[str]  # as the metadata names them
     without_pictures: tuple[str, ...]
+    left_out: tuple[str, ...] = ()  # a sentence for each zip or video that is no reference
 
 
 def find_references(root: Path) -> References:
-    top = scan(root)
-    if any(top.folder(name) for name in FRAME_FOLDERS):
-        raise RefbankError(f"{shown(root)} is one scene. Name the folder that holds the scenes' folders.")
+    top = _top(root)
     takes: list[Take] = []
-    special, families, without_pictures = {}, set(), []
+    special: dict[str, tuple[FrameFile, ...]] = {}
+    families, without_pictures, left_out = set(), [], list[str]()
     # Pilots come last, so that they can join a scene that has a folder of its own.
-    for folder in sorted(top.folders, key=lambda path: path.name.lower().endswith(_PILOT)):
-        if folder.name.lower().endswith(_SPRITES_ONLY) or folder.name == _lessons.FOLDER:
+    for folder in sorted(
+        (*top.folders, *top.containers), key=lambda path: title_of(path).lower().endswith(_PILOT)
+    ):
+        name, is_packed = title_of(folder), folder in top.containers
+        if name.lower().endswith(_SPRITES_ONLY) or name == _lessons.FOLDER:
             continue
-        listing = scan(folder)
-        if listing.folder("embeddings") and listing.folder("sprites"):  # a bank that --bank put here
+        if is_packed and (twin := _main_take(name, takes)):
+            left_out.append(f"{shown(folder)} is not used: the scene's frames are in {shown(twin.folder)}.")
             continue
-        if folder.name.lower() in SPECIAL_SCREENS:
-            if screens := _screens(listing):
-                special[folder.name.lower()] = screens
-            continue
-        record = _record(listing)
-        scene = _scene_name(folder.name, record, takes)
-        found = list(_takes(scene, listing, record))
-        takes += [take for take, _ in found if take.frames]
-        families |= {family for _, family in found if family}
-        if not any(take.frames for take, _ in found) and _has_json(listing):
-            without_pictures.append(scene)
+        with _or_left_out(left_out) if is_packed else nullcontext():
+            listing = unwrapped(scan(folder))
+            if listing.folder("embeddings") and listing.folder("sprites"):  # a bank that --bank put here
+                continue
+            if name.lower() in SPECIAL_SCREENS:
+                if screens := _screens(listing):
+                    special.setdefault(name.lower(), screens)
+                continue
+            record = _record(listing)
+            scene = _scene_name(name, record, takes)
+            found = list(_takes(scene, listing, record, left_out))
+            takes += [take for take, _ in found if take.frames]
+            families |= {family for _, family in found if family}
+            if any(take.frames for take, _ in found):
+                continue
+            if is_packed:
+                left_out.append(f"{shown(folder)} does not hold the frames of one scene.")
+            elif _has_json(listing):
+                without_pictures.append(scene)
     if not takes:
-        raise _no_scenes(root, without_pictures)
-    return References(root, _in_order(takes), special, frozenset(families), tuple(without_pictures))
+        raise NoScenes(left_out[0]) if left_out else _no_scenes(root, without_pictures)
+    return References(
+        root, _in_order(takes), special, frozenset(families), tuple(without_pictures), tuple(left_out)
+    )
+
+
+def _top(root: Path) -> Listing:
+    """The folder that holds the scenes, which in a zip may lie further down."""
+    listing = scan(root)
+    top = unwrapped(listing)
+    if top is not listing and _is_scene(top):
+        return scan(top.path.parent)
+    if any(map(top.folder, FRAME_FOLDERS)) or (root.is_file() and _is_scene(top)):
+        raise RefbankError(f"{shown(root)} is one scene. Name the folder that holds the scenes' folders.")
+    return top
+
+
+def _is_scene(listing: Listing) -> bool:
+    return holds_series(listing) or any(map(listing.folder, FRAME_FOLDERS))
+
+
+@contextmanager
+def _or_left_out(left_out: list[str]) -> Iterator[None]:
+    """A zip or a video among the references may be a backup or a preview, which must not stop a build."""
+    try:
+        yield
+    except RefbankError as error:
+        left_out.append(str(error))
+
+
+def _main_take(name: str, takes: list[Take]) -> Take | None:
+    mains = {take.scene: take for take in takes if not take.variant}
+    return mains.get(resolve_scene(printable(name), mains) or "")
 
 
 def _scene_name(folder_name: str, record: SceneRecord, earlier: list[Take]) -> str:
@@ -83,9 +136,11 @@ def _scene_name(folder_name: str, record: SceneRecord, earlier: list[Take]) -> s
     return resolve_scene(name, (take.scene for take in earlier)) or name
 
 
-def _takes(scene: str, listing: Listing, record: SceneRecord) -> Iterator[tuple[Take, str]]:
+def _takes(
+    scene: str, listing: Listing, record: SceneRecord, left_out: list[str]
+) -> Iterator[tuple[Take, str]]:
     """Each capture in a scene's folder, with the family that its metadata names."""
-    main = _take(scene, "", listing, record)
+    main = _take(scene, "", listing, record, left_out)
     pilots = {
         folder: folder.name[len(_PILOT_TAKE) :].lstrip("-_")
         for folder in listing.folders
@@ -93,17 +148,29 @@ def _takes(scene: str, listing: Listing, record: SceneRecord) -> Iterator[tuple[
     }
     # A picture that lies beside a pilot's captures is a contact sheet, not a third capture.
     yield replace(main, frames=()) if pilots and len(main.frames) == 1 else main, record.ads_name
-    approved = listing.folder(VARIANTS_FOLDER)
-    variants = pilots | {folder: folder.name for folder in (scan(approved).folders if approved else ())}
-    for folder, variant in variants.items():
-        inner = scan(folder)
-        own = _record(inner)
-        yield _take(scene, printable(variant), inner, own), own.ads_name
+    for folder, variant in pilots.items():
+        yield _variant(scene, variant, folder, left_out)
+    if variants := listing.folder(VARIANTS_FOLDER):
+        approved = scan(variants)
+        yield from (_variant(scene, folder.name, folder, left_out) for folder in approved.folders)
+        for packed in approved.containers:
+            if not approved.folder(packed.stem.lower()):
+                with _or_left_out(left_out):
+                    yield _variant(scene, packed.stem, packed, left_out)
 
 
-def _take(scene: str, variant: str, listing: Listing, record: SceneRecord) -> Take:
+def _variant(scene: str, name: str, folder: Path, left_out: list[str]) -> tuple[Take, str]:
+    listing = unwrapped(scan(folder))
+    record = _record(listing)
+    return _take(scene, printable(name), listing, record, left_out), record.ads_name
+
+
+def _take(scene: str, variant: str, listing: Listing, record: SceneRecord, left_out: list[str]) -> Take:
     limit = limits.MAX_FRAMES_PER_SCENE
     frames = frames_in_frame_folders(listing, limit) or frames_of(listing, limit)
+    if listing.containers and not (frames and _is_scene(listing)):  # one picture beside a video is its cover
+        with _or_left_out(left_out):
+            frames = frames_in_containers([listing], limit) or frames
     return Take(scene, variant, listing.path, frames, listing.folder("frame-meta"), record.boot_string)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from refbank import limits
+from refbank._files import containers
 from refbank.errors import RefbankError
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ def printable(text: str) -> str:
 
 def read_text(path: Path) -> str:
     try:
+        if not path.exists() and containers.on_disk(path):
+            return containers.read(path, limits.MAX_TEXT_BYTES).decode("utf-8-sig")
         if path.stat().st_size > limits.MAX_TEXT_BYTES:
             raise RefbankError(f"{path} is over the limit of {limits.MAX_TEXT_BYTES >> 20} MB for text.")
         return path.read_text("utf-8-sig")

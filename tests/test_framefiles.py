@@ -1,5 +1,6 @@
 import io
 import os
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -100,3 +101,46 @@ def test_any_names_give_rising_numbers_or_a_message(stems):
             return []
 
     assert listed(names) == sorted(set(listed(names[::-1])))
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        "GALE01_%Y-%m-%d_%H-%M-%S.png",  # Dolphin
+        "Game 2 (USA).%Y-%m-%d %H.%M.%S.png",  # BizHawk
+        "Game 2 %Y-%m-%d-%H-%M-%S.png",  # DuckStation
+        "Game 2-%y%m%d-%H%M%S.png",  # RetroArch
+        "Game_SLUS-20312_%Y%m%d%H%M%S.png",
+        "Screenshot %Y-%m-%d at %I.%M.%S\u202f%p.png",
+        "Fatal Frame 2 %Y-%m-%dT%H%M%S_640x480.png",
+        "frame_%Y%m%d-%H%M%S.png",
+    ],
+)
+def test_screenshots_are_one_series_across_midnight(tmp_path, naming):
+    seconds = [0, 1, 2, 61, 3661]
+    names = [(datetime(2026, 12, 31, 23, 59, 58) + timedelta(seconds=s)).strftime(naming) for s in seconds]
+    frames = list_frames(tree(tmp_path, *names))
+    assert [(frame.number, frame.path.name) for frame in frames] == [
+        (60 * s, name) for s, name in zip(seconds, names, strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("endings", "expected"),
+    [
+        (["10-15-59", "10-15-59_2", "10-15-59_10", "10-16-00"], [0, 1, 2, 60]),
+        (["10-15-59", "10-15-59 (2)"], [0, 1]),
+        (["10-15-59.500", "10-16-00.000", "10-16-00.250"], [0, 30, 45]),
+        (["10-15-59_0007", "10-15-59_0009"], [7, 9]),
+        (["10-15-59_frame7", "10-15-59_frame9"], [7, 9]),
+    ],
+)
+def test_screenshots_within_one_second(tmp_path, endings, expected):
+    names = [f"Game_2026-03-29_{ending}.png" for ending in endings]
+    assert relative(list_frames(tree(tmp_path, *names)), tmp_path) == names
+    assert numbers(tmp_path) == expected
+
+
+def test_screenshots_of_two_games_are_two_series(tmp_path):
+    with pytest.raises(RefbankError, match="two series"):
+        list_frames(tree(tmp_path, *(f"{game}-260329-10150{s}.png" for game in "AB" for s in "12")))

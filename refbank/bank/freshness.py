@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from refbank._files import containers
 from refbank._lessons import lesson_files
 from refbank.bank.reader import Bank
 from refbank.bank.records import TakeRecord
@@ -18,7 +19,15 @@ from refbank.references import NoScenes, References, Take, find_references
 
 
 def _files(take: Take) -> list[Path]:
-    return [*(frame.path for frame in take.frames), *meta_files(take)]
+    return [*dict.fromkeys(containers.stored_as(frame.path) for frame in take.frames), *meta_files(take)]
+
+
+def _status(path: Path) -> os.stat_result:
+    """For a file in a zip, the zip's."""
+    try:
+        return path.stat()
+    except OSError:
+        return (containers.on_disk(path) or path).stat()
 
 
 def fingerprint(take: Take, before: TakeRecord | None) -> tuple[str, str]:
@@ -26,17 +35,18 @@ def fingerprint(take: Take, before: TakeRecord | None) -> tuple[str, str]:
     files = _files(take)
     try:
         facts = [
-            (path.name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path in files for s in [path.stat()]
+            (path.name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path in files for s in [_status(path)]
         ]
         stamp = key_of(facts)
         if before and before.stamp == stamp:
             return stamp, before.digest
         digest = hashlib.sha256()
         for path in files:
-            with path.open("rb") as source:
-                digest.update(os.fsencode(path.name) + hashlib.file_digest(source, "sha256").digest())
+            digest.update(os.fsencode(path.name) + containers.digest(path))
     except OSError as error:
-        raise RefbankError(f"Cannot read the reference {error.filename}: {error.strerror}.") from error
+        raise RefbankError(
+            f"Cannot read the reference {error.filename or take.folder}: {error.strerror}."
+        ) from error
     return stamp, digest.hexdigest()[:20]
 
 
@@ -88,7 +98,7 @@ def profile_changed(bank: Bank) -> bool:
 
 def _references_here(bank: Bank) -> References | None:
     try:
-        return find_references(bank.references) if bank.references.is_dir() else None
+        return find_references(bank.references) if bank.references.exists() else None
     except NoScenes:
         return None
 

@@ -9,6 +9,7 @@ from threading import Lock
 from typing import TypeVar
 
 from analyze._judge import thresholds as limit
+from refbank._files.containers import stored_as
 from refbank.errors import RefbankError, UnreadablePicture
 from refbank.framefiles import FrameFile
 from refbank.metrics import Metrics, measure
@@ -101,7 +102,8 @@ def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, report
             return Dump(file, None, str(error).replace(str(file.path), file.path.name))
         return Dump(file, shots[key])
 
-    dumps = in_threads(read, files, jobs, reporter, "Reading")
+    in_order = bool(files) and stored_as(files[0].path) != files[0].path  # as a video must be decoded
+    dumps = in_threads(read, files, 1 if in_order else jobs, reporter, "Reading")
     return Footage(dumps, list(dict.fromkeys(dump.shot for dump in dumps if dump.shot)), cache)
 
 

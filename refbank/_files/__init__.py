@@ -1,0 +1,1 @@
+"""Where frames come from, besides numbered files in a folder."""
