@@ -8,7 +8,7 @@ import numpy as np
 from analyze.model import Analysis, Explanation, FrameResult, Match, RunPictures
 from analyze.sampling import is_bad, sample
 from refbank.errors import ModelUnavailable
-from refbank.explainers import Explainer, describe
+from refbank.explainers import Caption, Explainer, describe
 from refbank.modelfiles import first_line
 from refbank.pixels import Picture
 from refbank.profile import Profile
@@ -16,24 +16,48 @@ from refbank.profile import Profile
 MAX_CAPTIONS = 8  # dumps and references together; at 5 s each, with the model's loading, under a minute
 
 
+class _Asked:
+    """An explainer that remembers whether its model said nothing about a picture."""
+
+    def __init__(self, explainer: Explainer) -> None:
+        self._explainer = explainer
+        self.silent: str | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self._explainer.notes
+
+    def caption(self, picture: Picture) -> Caption:
+        caption = self._explainer.caption(picture)
+        self.silent = self.silent if caption.text else caption.model
+        return caption
+
+
 def with_explanations(
     analysis: Analysis, pictures: RunPictures, profile: Profile, explainer: Explainer
 ) -> Analysis:
     """Adds explanations, action summaries and notes, and nothing else. A model's failure is a note."""
     found: dict[int, Explanation] = {}
+    asked = _Asked(explainer)
     try:
-        for index, explanation in _explanations(analysis, pictures, profile, explainer):
+        for index, explanation in _explanations(analysis, pictures, profile, asked):
             found[index] = explanation
         notes = explainer.notes if found else ("No captions: no sampled dump had anything to describe.",)
+        if asked.silent:
+            notes = (*explainer.notes, _missing(bool(found), f"{asked.silent} gave an empty answer."))
     except Exception as error:  # whatever went wrong, the verdict is worth more than the captions
         cause = str(error) if isinstance(error, ModelUnavailable) else f"{first_line(error)}."
-        notes = (f"{'Some captions are missing' if found else 'No captions'}: {cause}",)
+        notes = (_missing(bool(found), cause),)
     summary = replace(
         analysis.summary,
         explanations=tuple(found[index] for index in sorted(found)),
         notes=analysis.summary.notes + notes,
     )
     return Analysis(summary, tuple(_summarised(f, found.get(i)) for i, f in enumerate(analysis.frames)))
+
+
+def _missing(some_found: bool, cause: str) -> str:
+    return f"{'Some captions are missing' if some_found else 'No captions'}: {cause}"
 
 
 def _explanations(

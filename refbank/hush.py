@@ -7,11 +7,14 @@ from threading import Lock
 
 
 class _Hush:
-    """Points C's `stderr` at nothing while any thread decodes. Python's own is unaffected."""
+    """Once enabled, points C's `stderr` at nothing while any thread decodes. Python's own is unaffected."""
 
     def __init__(self) -> None:
         self._lock, self._decoding = Lock(), 0
         self._stream, self._nothing = ctypes.c_void_p(), None
+        self._usual = self._stream.value
+
+    def enable(self) -> None:
         # glibc documents `stderr` as assignable. Elsewhere the noise stays.
         if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
             libc.fopen.restype = ctypes.c_void_p

@@ -35,7 +35,11 @@ def first_line(error: BaseException) -> str:
 
 
 def model_folder(
-    model: str, files: Sequence[str], patient: bool = True, optional: Sequence[str] = ()
+    model: str,
+    files: Sequence[str],
+    patient: bool = True,
+    optional: Sequence[str] = (),
+    revision: str | None = None,
 ) -> Path:
     """A folder that holds `files`, and those of `optional` that the model has.
 
@@ -49,7 +53,7 @@ def model_folder(
     if not _HUB_ID.fullmatch(model):
         raise ModelUnavailable(f"{model} is neither a folder nor a hub id such as owner/name.")
     try:
-        return _from_hub(model, files, patient, optional)
+        return _from_hub(model, files, patient, optional, revision)
     except ModelUnavailable:
         raise
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the disk's
@@ -71,31 +75,33 @@ def sha256_of(path: Path) -> str:
     return digest
 
 
-def _from_hub(model: str, files: Sequence[str], patient: bool, optional: Sequence[str]) -> Path:
+def _from_hub(
+    model: str, files: Sequence[str], patient: bool, optional: Sequence[str], revision: str | None
+) -> Path:
     from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
-    paths = [try_to_load_from_cache(model, name) for name in files]
+    paths = [try_to_load_from_cache(model, name, revision=revision) for name in files]
     if not all(isinstance(path, str) for path in paths):
         if constants.HF_HUB_OFFLINE:
             raise ModelUnavailable(f"{model} has not been downloaded, and offline mode is on.")
-        if not patient and (refusal := _refusal(model, files[0])):
+        if not patient and (refusal := _refusal(model, files[0], revision)):
             raise ModelUnavailable(f"{model} could not be downloaded: {refusal}.")
         # The optional files come first, so that having the others means that the download was finished.
         for name in optional:
             try:
-                hf_hub_download(model, name)
+                hf_hub_download(model, name, revision=revision)
             except Exception as error:  # a mirror's plain 404 is raised as a failure to connect
                 if _status(error) != HTTPStatus.NOT_FOUND:
                     raise
-        paths = [hf_hub_download(model, name) for name in files]
+        paths = [hf_hub_download(model, name, revision=revision) for name in files]
     return Path(str(paths[0])).parents[files[0].count("/")]
 
 
-def _refusal(model: str, file: str) -> str | None:
+def _refusal(model: str, file: str, revision: str | None) -> str | None:
     """Why the hub will not serve the file, now or lately."""
     from huggingface_hub import hf_hub_url
 
-    url = hf_hub_url(model, file)
+    url = hf_hub_url(model, file, revision=revision)
     cache, key = ModelCache("models"), key_of("refusal", url)
     when, _, cause = (cache.text(key) or "0").partition(" ")
     if 0 <= time.time() - float(when) < RETRY_SECONDS:

@@ -1,10 +1,8 @@
 """Picture files to pixels and back. The same pixels give the same Picture, whatever the file's format."""
 
 import io
-import logging
 import stat
 import struct
-import warnings
 import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +13,6 @@ import numpy as np
 from refbank import limits
 from refbank._files import containers
 from refbank.errors import UnreadablePicture
-from refbank.heap import keep_freed_memory
 from refbank.hush import hushed
 from refbank.pixels import Picture, channels, from_channels
 from refbank.textfiles import printable
@@ -33,11 +30,6 @@ _OTHER_FORMATS = ("BMP", "GIF", "PPM", "TIFF", "WEBP", "QOI", "TGA")
 _CUT_OFF = "the file is cut off. Capture it again"
 _DAMAGED = "the picture data is damaged or cut off. Capture it again"
 _ANIMATED = "the file holds several frames. Save each as its own PNG"
-
-keep_freed_memory()
-# Pillow warns of what our own errors say better. `catch_warnings` is not safe across threads.
-warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
-logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
 class _Refused(Exception):

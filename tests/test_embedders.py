@@ -173,11 +173,12 @@ def test_auto_downloads_clip_once_and_runs_it_without_torch(folder, tmp_path):
         if "/resolve/" not in request.path:
             return 404, {}, b""
         body = (folder / request.path.split("/", 5)[5]).read_bytes()
-        return 200, {"ETag": hashlib.sha256(body).hexdigest(), "X-Repo-Commit": "a" * 40}, body
+        return 200, {"ETag": hashlib.sha256(body).hexdigest(), "X-Repo-Commit": clip.REVISION}, body
 
     with hub(answer, tmp_path) as (run, requests):
         first = run()
         assert (first.returncode, first.stdout) == (0, f"Embedder: clip ({clip.MODEL}).\n"), first.stderr
+        assert {r.path.split("/")[4] for r in requests if "/resolve/" in r.path} == {clip.REVISION}
         requests.clear()
         assert run().stdout == first.stdout
         assert not requests

@@ -136,7 +136,12 @@ def test_only_explanations_and_empty_action_summaries_change():
         (FakeExplainer(look, limit=0), 0, "No captions: The fake model broke."),
         (FakeExplainer(look, limit=1), 1, "Some captions are missing: The fake model broke."),
         (FakeExplainer(lambda _: 1 / 0), 0, "No captions: division by zero."),
-        (FakeExplainer(""), 0, "No captions: no sampled dump had anything to describe."),
+        (FakeExplainer(""), 0, "No captions: fake gave an empty answer."),
+        (
+            FakeExplainer(lambda p: look(p) * ("man" in look(p))),
+            2,
+            "Some captions are missing: fake gave an empty answer.",
+        ),
     ],
 )
 def test_a_models_failure_is_a_note(explainer, kept, note):
@@ -144,3 +149,7 @@ def test_a_models_failure_is_a_note(explainer, kept, note):
     after = explained(before, explainer).summary
     assert len(after.explanations) == kept
     assert replace(after, explanations=()) == replace(before.summary, notes=("Old.", note))
+
+
+def test_only_a_run_of_black_has_nothing_to_describe():
+    assert explained(run("bb")).summary.notes[-1] == "No captions: no sampled dump had anything to describe."

@@ -26,7 +26,6 @@ PROFILE = Profile(
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("REFBANK_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv(endpoint.KEY_VARIABLE, raising=False)
 
 
@@ -189,6 +188,34 @@ def test_a_failing_endpoint_is_named_and_asked_once(answer, message):
             with pytest.raises(ModelUnavailable, match=message):
                 explainer.caption(disc())
     assert len(requests) == 1
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_proxy_never_gets_what_is_meant_for_this_machine(host, monkeypatch):
+    with chat_endpoint("Proxied.") as (proxy, captured), chat_endpoint("A disc.") as (url, _):
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.setenv("no_proxy", "")
+        assert open_explainer(url.replace("127.0.0.1", host)).caption(disc()).text == "A disc."
+        assert not captured
+        monkeypatch.setattr(endpoint, "_is_this_machine", lambda _: False)
+        assert open_explainer(f"{url}#remote").caption(disc()).text == "Proxied."
+
+
+def test_the_names_of_this_machine():
+    assert all(
+        map(endpoint._is_this_machine, ["::1", "127.1.2.3", "0.0.0.0", "a.localhost.", "::ffff:127.0.0.1"])
+    )
+    assert not any(map(endpoint._is_this_machine, ["192.0.2.1", "localhost.example", "notlocalhost"]))
+
+
+def test_a_model_that_keeps_saying_nothing_has_failed():
+    with chat_endpoint(" \n") as (url, requests):
+        explainer = open_explainer(url)
+        assert [explainer.caption(disc()).text for _ in range(2)] == ["", ""]
+        for _ in range(2):
+            with pytest.raises(ModelUnavailable, match="moondream gave an empty answer 3 times"):
+                explainer.caption(disc())
+    assert len(requests) == 3
 
 
 def test_an_endpoint_that_is_not_listening_is_named():

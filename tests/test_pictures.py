@@ -149,11 +149,12 @@ def test_a_refusal_names_the_file_and_the_cause_and_prints_nothing(kind, capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_pillows_warnings_do_not_reach_the_terminal(tmp_path):
+def test_pillows_warnings_do_not_reach_a_commands_terminal(tmp_path):
     for kind in ("cut off tiff", "large bmp"):
         (tmp_path / kind).write_bytes(REFUSED[kind][0])
     script = """
-import pathlib, refbank.pictures
+import pathlib, refbank.pictures, refbank._process
+refbank._process.claim()
 for path in pathlib.Path().iterdir():
     try:
         refbank.pictures.read_picture(path)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import click
 
+from refbank._process import claim
 from refbank.errors import RefbankError
 from refbank.progress import Reporter
 from refbank.textfiles import printable
@@ -63,6 +64,7 @@ class Command(click.Command):
         # Work is shared out by run and by scene; the libraries' own thread pools would only compete.
         for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
             os.environ.setdefault(variable, "1")
+        claim()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

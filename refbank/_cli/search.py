@@ -62,10 +62,13 @@ def _by_picture(bank: "Bank", path: Path, top: int) -> list["Hit"]:
 
 
 def _print_table(hits: list["Hit"]) -> None:
+    from analyze.reports.text import one_line
+
     rows = [("Scene", "Frame", "Score", "By", "Evidence" if any(hit.evidence for hit in hits) else "")]
     for hit in hits:
         scene = f"{hit.scene} ({hit.variant})" if hit.variant else hit.scene
         rows.append((scene, hit.frame, f"{hit.score:.2f}", hit.by, hit.evidence))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    cells = [[one_line(printable(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

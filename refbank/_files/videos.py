@@ -1,7 +1,6 @@
 """A lossless video as a series of frames, decoded one at a time."""
 
 import json
-import struct
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
@@ -11,6 +10,7 @@ from threading import Lock
 from typing import IO, TYPE_CHECKING
 
 from refbank import limits
+from refbank._files.bmp import as_bmp
 from refbank._files.errors import Unusable
 from refbank.modelcache import ModelCache, key_of
 
@@ -66,7 +66,7 @@ class Video:
 
         with self._turn:
             try:
-                return _as_bmp(self._decoded(self._row_of[number]))
+                return as_bmp(self._decoded(self._row_of[number]).to_ndarray(format="bgra").view("uint8"))
             except (FFmpegError, LookupError, StopIteration) as error:
                 self._reader = None
                 raise Unusable(_DAMAGED) from error
@@ -190,11 +190,3 @@ def _has_whole_slices(ffv1: bytes) -> bool:
     Each slice may end in the CRC that makes its own come to 0. zlib's CRC is that one, mirrored and inverted.
     """
     return zlib.crc32(ffv1.translate(_MIRRORED), 0xFFFFFFFF) == 0xFFFFFFFF
-
-
-def _as_bmp(frame: "VideoFrame") -> bytes:
-    pixels = frame.to_ndarray(format="bgra").tobytes()
-    header = struct.pack(
-        "<2sI4xIIiiHH24x", b"BM", 54 + len(pixels), 54, 40, frame.width, -frame.height, 1, 32
-    )
-    return header + pixels

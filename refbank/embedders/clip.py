@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 MODEL = "Xenova/clip-vit-base-patch32"
+# Another upload would give other vectors, and every bank would have to be built again.
+REVISION = "d15189d7028b43f1d3e65039190477f6af591c2a"
 VISION, TEXT, TOKENIZER = "onnx/vision_model.onnx", "onnx/text_model.onnx", "tokenizer.json"
 PREPARATION = Preparation(224, (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711))
 MAX_TOKENS = 77  # the text tower has no position beyond
@@ -59,6 +61,7 @@ class Clip(ClipPictures):
 def open_model(model: str | None, threads: int, say: Callable[[str], None], patient: bool) -> Embedder:
     model = canonical(model or MODEL)
     # A local folder may leave out the text tower, and then there is no search by words.
-    folder = model_folder(model, [VISION] if is_folder(model) else [VISION, TEXT, TOKENIZER], patient)
+    files = [VISION] if is_folder(model) else [VISION, TEXT, TOKENIZER]
+    folder = model_folder(model, files, patient, revision=REVISION if model == MODEL else None)
     has_text = (folder / TEXT).is_file() and (folder / TOKENIZER).is_file()
     return (Clip if has_text else ClipPictures)(model, folder, threads)

@@ -6,6 +6,7 @@ import os
 import urllib.error
 import urllib.request
 from http.client import HTTPException
+from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit
 
 import cv2
@@ -28,6 +29,15 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
+def _is_this_machine(host: str) -> bool:
+    """A proxy would get the pictures, and then look for the server on its own machine."""
+    try:
+        address = ip_address(host.removeprefix("::ffff:"))
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
 class Endpoint:
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
@@ -40,6 +50,7 @@ class Endpoint:
         self._shown = (
             f"{parts.scheme}://{parts.netloc}{path}"  # reports are shared, and a query may be secret
         )
+        self._is_local = _is_this_machine(parts.hostname)
         self.model = unquote(parts.fragment) or MODEL
         self.identity = f"{self._url} {self.model} {MAX_TOKENS} {PROMPT}"
 
@@ -72,8 +83,11 @@ class Endpoint:
                 raise ModelUnavailable(f"{KEY_VARIABLE} holds characters that a key cannot have.")
             headers["Authorization"] = f"Bearer {key}"
         request = urllib.request.Request(self._url, json.dumps(body).encode(), headers)
+        proxies = urllib.request.ProxyHandler({} if self._is_local else None)
         try:
-            with urllib.request.build_opener(_NoRedirects).open(request, timeout=TIMEOUT_SECONDS) as response:
+            with urllib.request.build_opener(_NoRedirects, proxies).open(
+                request, timeout=TIMEOUT_SECONDS
+            ) as response:
                 return bytes(response.read(MAX_ANSWER_BYTES))
         except urllib.error.HTTPError as error:
             error.close()

@@ -11,6 +11,7 @@ from refbank.modelfiles import first_line
 from refbank.pixels import Picture
 
 MAX_CAPTION_CHARACTERS = 400  # an endpoint may ignore the limit on tokens
+MAX_EMPTY_ANSWERS = 3  # in a row, after which the model has failed
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class FirstThatWorks:
         self._waiting = list(candidates)
         self._current: Captioner | None = None
         self._failures: list[str] = []
+        self._empty_answers = 0
         self._cache = ModelCache("captions")
         self._turn = threading.Lock()  # two threads would load the model twice
 
@@ -58,6 +60,13 @@ class FirstThatWorks:
             ]
             if text:
                 self._cache.put_text(key, text)
+            self._empty_answers = 0 if text else self._empty_answers + 1
+            if self._empty_answers == MAX_EMPTY_ANSWERS:
+                self._empty_answers = 0
+                raise ModelUnavailable(
+                    f"{captioner.model} gave an empty answer {MAX_EMPTY_ANSWERS} times in a row. "
+                    "Try another model with --explainer."
+                )
         return text
 
     def _why(self) -> str:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from analyze._judge import thresholds as limit
 from refbank._files.containers import stored_as
+from refbank._files.memory import HeldFrame
 from refbank.errors import RefbankError, UnreadablePicture
 from refbank.framefiles import FrameFile
 from refbank.metrics import Metrics, measure
@@ -93,7 +94,7 @@ def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, report
 
     def read(file: FrameFile) -> Dump:
         try:
-            data = read_bytes(file.path)
+            data = _bytes_of(file)
             key = hashlib.sha256(data).hexdigest()[:24]
             if key not in shots:
                 picture = cache.get(key, lambda: decode(data, file.path))
@@ -124,8 +125,12 @@ def _shot(key: str, picture: Picture, load: Callable[[], Picture], profile: Prof
     return Shot(key, load, picture.shape, measure(picture, profile), is_black_screen(picture))
 
 
+def _bytes_of(file: FrameFile) -> bytes:
+    return file.read() if isinstance(file, HeldFrame) else read_bytes(file.path)
+
+
 def _read_again(file: FrameFile, key: str) -> Picture:
-    data = read_bytes(file.path)
+    data = _bytes_of(file)
     if not hashlib.sha256(data).hexdigest().startswith(key):
         raise RefbankError(f"{file.path} changed during the analysis. Let the capture finish first.")
     return decode(data, file.path)
