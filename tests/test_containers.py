@@ -39,9 +39,9 @@ def test_a_video_gives_its_exact_frames_in_any_order(tmp_path, suffix, codec, la
 
 
 @pytest.mark.parametrize("suffix", ["avi", "mkv"])
-def test_frames_that_a_video_leaves_out_keep_their_time(tmp_path, suffix):
+def test_frames_that_a_video_leaves_out_keep_their_time_and_sound_adds_none(tmp_path, suffix):
     numbers = [*range(25), 30, 31, 40, 41, 42]
-    dumps = load_run(video(tmp_path / f"a.{suffix}", NOISE, numbers=numbers)).dumps
+    dumps = load_run(video(tmp_path / f"a.{suffix}", NOISE, numbers=numbers, sound=3)).dumps
     assert [dump.number for dump in dumps] == numbers
 
 

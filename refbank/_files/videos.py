@@ -1,17 +1,16 @@
 """A lossless video as a series of frames, decoded one at a time."""
 
 import json
-import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
-from itertools import pairwise
 from threading import Lock
 from typing import IO, TYPE_CHECKING
 
 from refbank import limits
 from refbank._files.bmp import as_bmp
 from refbank._files.errors import Unusable
+from refbank._files.video_index import LOST, Index, indexed, is_whole_avi
 from refbank.modelcache import ModelCache, key_of
 
 if TYPE_CHECKING:
@@ -27,19 +26,6 @@ _OPENING = {
 _DECODING = {"err_detect": "crccheck+explode", "max_pixels": str(limits.MAX_PICTURE_PIXELS)}
 _CURE = "Record FFV1, PNG or raw video in RGB, in AVI or MKV"
 _DAMAGED = "the video is damaged or cut off there. Record it again"
-_LOST = -1
-_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_SLACK_SECONDS = 1  # by which a whole file's picture may end before its sound
-
-
-@dataclass(frozen=True)
-class _Index:
-    """A row for each frame. One more number than rows stands for the end of a video that is cut off."""
-
-    numbers: list[int]
-    places: list[int]  # in the file
-    times: list[int]
-    key_rows: list[int]  # where decoding must start, to reach that frame; _LOST where damage is in the way
 
 
 class Video:
@@ -76,13 +62,14 @@ class Video:
         return self._open_file()
 
     @cached_property
-    def _index(self) -> _Index:
+    def _index(self) -> Index:
         """Making it reads the whole file, and every command lists the references."""
         cache, key = ModelCache("videos"), key_of(self._identity)
         if stored := cache.text(key):
-            return _Index(**json.loads(stored))
+            return Index(**json.loads(stored))
+        is_whole = is_whole_avi(self._file)
         with self._opened() as reader:
-            index = _indexed(reader)
+            index = indexed(reader, is_whole)
         cache.put_text(key, json.dumps(asdict(index)))
         return index
 
@@ -107,7 +94,7 @@ class Video:
         return reader
 
     def _decoded(self, wanted: int) -> "VideoFrame":
-        if (key_row := self._index.key_rows[wanted]) == _LOST:
+        if (key_row := self._index.key_rows[wanted]) == LOST:
             raise LookupError(wanted)
         if self._reader is None or not key_row - 1 <= self._row < wanted:
             self._go_to(key_row)
@@ -144,49 +131,3 @@ def _picture_stream(reader: "InputContainer") -> "VideoStream":
     if not (layout.is_rgb or layout.has_palette or len(layout.components) <= 2):
         raise Unusable(f"it stores colours as {layout.name}, which is lossy for RGB pictures. {_CURE}")
     return stream
-
-
-def _indexed(reader: "InputContainer") -> _Index:
-    from av import FFmpegError
-
-    stream = reader.streams.video[0]
-    places: list[int] = []
-    times: list[int] = []
-    keys: list[bool] = []
-    sound: list[bool] = []
-    try:
-        for packet in reader.demux(stream):
-            if len(places) > limits.MAX_FRAMES_PER_RUN:
-                raise Unusable(f"it is over the limit of {limits.MAX_FRAMES_PER_RUN:,} frames. Record less")
-            if packet.size:
-                keys.append(packet.is_keyframe or not places)
-                sound.append(stream.codec_context.name == "ffv1" and _has_whole_slices(bytes(packet)))
-                places.append(packet.pos or 0)
-                times.append(packet.dts if packet.pts is None else packet.pts or 0)  # type: ignore[arg-type]
-        broke = False
-    except FFmpegError:
-        broke = True
-    if not places:
-        raise Unusable("it holds no frames. Record it again")
-    # By time, since an AVI leaves out a frame that repeats the last. By count, where the rate varies.
-    tick, rate = float(stream.time_base or 0), float(stream.guessed_rate or 0)
-    numbers = [round((time - times[0]) * tick * rate) for time in times]
-    if any(a >= b for a, b in pairwise(numbers)):
-        numbers = list(range(len(places)))
-    promised = stream.frames * tick if reader.format.name == "avi" else (reader.duration or 0) / 1e6
-    slack = _SLACK_SECONDS if len(reader.streams) > 1 else 1.5 / (rate or 1)
-    if broke or promised - times[-1] * tick > slack:
-        numbers.append(numbers[-1] + 1)
-    key_rows: list[int] = []
-    has_checksums = any(sound)
-    for row, is_key in enumerate(keys):
-        key_rows.append(_LOST if has_checksums and not sound[row] else row if is_key else key_rows[-1])
-    return _Index(numbers, places, times, key_rows)
-
-
-def _has_whole_slices(ffv1: bytes) -> bool:
-    """FFmpeg fills a damaged slice from the frame before, and raises nothing.
-
-    Each slice may end in the CRC that makes its own come to 0. zlib's CRC is that one, mirrored and inverted.
-    """
-    return zlib.crc32(ffv1.translate(_MIRRORED), 0xFFFFFFFF) == 0xFFFFFFFF
