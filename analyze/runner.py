@@ -1,25 +1,28 @@
 """`analyze-run`: from a folder of captures to its reports, for one run or a batch."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from analyze._judge.read.captures import Run, find_runs, load_run
-from analyze.describe import with_labels
-from analyze.judge import Options, _judged, expected_scene
-from analyze.reports.batch import Batch, assess_batch, read_baseline, unusable_entry, write_batch_report
+from analyze._captions import captioned
+from analyze._history.recording import build_name, record_build
+from analyze._intake import Intake, take_in
+from analyze._jobs import Job, report, report_all, report_or_refuse, without_report
+from analyze._publish import publish
+from analyze._reuse import judging_key, reporting_key, terms_of
+from analyze.judge import Options
+from analyze.reports._batch_links import Origin
+from analyze.reports._pins import known_failures_of
+from analyze.reports._stale import remove_departed, withdraw, withdrawn_on_error
+from analyze.reports.batch import Baseline, Batch, Shard, assess_batch, read_baseline, unusable_entry
 from analyze.reports.entry import RunEntry
-from analyze.reports.folder import INDEX, MARKDOWN, REVIEW, check_writable, remove_run_report
-from analyze.reports.junit import write_junit
-from analyze.reports.markdown import write_markdown
-from analyze.reports.run import write_run_report
-from analyze.workers import in_processes
+from analyze.reports.folder import INDEX, REVIEW, check_writable, default_out
 from refbank.bank.freshness import require_fresh
 from refbank.bank.reader import Bank
 from refbank.errors import BankError, ModelUnavailable, RefbankError
-from refbank.explainers import INSTALL_HINT, Explainer, extra_installed, is_endpoint, open_explainer
-from refbank.names import resolve_scene
 from refbank.progress import Reporter
-from refbank.textfiles import printable
+
+__all__ = ["Analyzed", "Job", "Request", "analyze_runs", "report", "report_or_refuse"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Request:
     explainer: str | None = None
     baseline: Path | None = None
     junit: Path | None = None
+    require_all: bool = False
+    shard: tuple[int, int] | None = None  # which, from 1, of how many
+    history: Path | None = None
+    build: str | None = None  # its name in the history; None takes it from result.json
 
 
 @dataclass(frozen=True)
@@ -40,118 +47,137 @@ class Analyzed:
     page: Path
 
 
-@dataclass(frozen=True)
-class Job:
-    run: Run
-    scene: str | None
-    options: Options
-    out: Path
+def analyze_runs(
+    request: Request,
+    bank: Bank,
+    reporter: Reporter | None = None,
+    on_verdict: Callable[[Analyzed], None] | None = None,
+) -> Analyzed:
+    """`on_verdict` is called when every report is written, before a model is loaded to add captions."""
+    reporter, out = reporter or Reporter(), request.out or default_out(request.capture)
+    with withdrawn_on_error(out, request.junit):
+        baseline = read_baseline(request.baseline) if request.baseline else None
+        withdraw(out, request.junit)
+        outputs = filter(None, (out, request.history))
+        intake = take_in(request.capture, bank, request.options.expected_scene, request.shard, outputs)
+        work = _Work(request, bank, out, intake, baseline, reporter)
+        work.judge()
+        done = work.conclude(request.history)
+    if on_verdict:
+        on_verdict(done)
+    return work.add_captions() or done
 
 
-def analyze_runs(request: Request, bank: Bank, reporter: Reporter | None = None) -> Analyzed:
-    reporter = reporter or Reporter()
-    found, out = find_runs(request.capture), request.out or request.capture
-    baseline = read_baseline(request.baseline) if request.baseline else None
-    jobs, entries = [], {}
-    for folder, name in zip(found.folders, found.names, strict=True):
-        target, run = out / name if found.is_batch else out, None
-        try:
-            run = load_run(folder, name)
-            jobs.append(
-                Job(run, expected_scene(run, bank, request.options.expected_scene), request.options, target)
-            )
-        except RefbankError as error:
-            why = _without_report(target, str(error))
-            if not found.is_batch:
-                raise RefbankError(why) from error
-            entries[name] = unusable_entry(name, run.record.scene if run else None, why)
-    in_use = {job.scene for job in jobs}
-    require_fresh(
-        bank, set(bank.scenes) if None in in_use else {scene for scene in in_use if scene}, reporter
-    )
-    check_writable(out, found.is_batch)
-    bank.embedder  # noqa: B018  (fails here, before any work, if the bank's model is gone)
+class _Work:
+    """One analysis, from its checks to its captions."""
 
-    if found.is_batch:
-        jobs.sort(key=lambda job: job.scene or "")  # a scene's runs share its loaded reference
-        results = in_processes(report_or_refuse, jobs, bank, request.options.jobs, reporter)
-        for job, entry in zip(jobs, results, strict=True):
-            entries[job.run.name] = entry or _refuse(
-                job, "The analysis was killed, perhaps for lack of memory."
-            )
-    else:
-        entries[jobs[0].run.name] = report(jobs[0], bank, reporter)
-    _explain(request, jobs, entries, bank, reporter)
+    def __init__(
+        self,
+        request: Request,
+        bank: Bank,
+        out: Path,
+        intake: Intake,
+        baseline: Baseline | None,
+        reporter: Reporter,
+    ) -> None:
+        self._request, self._bank, self._out, self._intake = request, bank, out, intake
+        self._baseline, self._reporter = baseline, reporter
+        self._entries: dict[str, RunEntry] = {}
+        self._stuck: list[str] = []  # of reports that could not be removed
+        self._jobs = self._plan()
 
-    known = {scene for name in bank.profile.known_failures if (scene := resolve_scene(name, bank.scenes))}
-    batch = assess_batch(entries.values(), list(bank.scenes) if found.is_batch else [], known, baseline)
-    if found.is_batch:
-        write_batch_report(batch, out)
-    write_markdown(batch, out / MARKDOWN)
-    if request.junit:
-        write_junit(batch, request.junit)
-    return Analyzed(batch, found.is_batch, out / (INDEX if found.is_batch else REVIEW))
-
-
-def report(
-    job: Job, bank: Bank, reporter: Reporter | None = None, explainer: Explainer | None = None
-) -> RunEntry:
-    try:
-        judged = _judged(job.run, bank, job.options, reporter or Reporter())
-    except RefbankError:
-        remove_run_report(job.out)  # an earlier "validated" must not outlive its run
-        raise
-    analysis = with_labels(judged.analysis, judged.pictures, bank, judged.vector_of)
-    if explainer:
-        from analyze.explain import with_explanations
-
-        analysis = with_explanations(analysis, judged.pictures, bank.profile, explainer)
-    entry = write_run_report(analysis, judged.pictures, job.out)
-    # The garbage collector would keep the pictures of several runs.
-    judged.outcome.books.timeline.footage.cache.clear()
-    return entry
-
-
-def report_or_refuse(job: Job, bank: Bank) -> RunEntry:
-    """One bad run never stops a batch. A bad bank does."""
-    try:
-        return report(replace(job, options=replace(job.options, jobs=1)), bank)
-    except (BankError, ModelUnavailable):
-        raise
-    except RefbankError as error:
-        return _refuse(job, str(error))
-    except Exception as error:
-        return _refuse(job, f"refbank failed on this run ({error!r}). Analyse it alone to see where.")
-
-
-def _refuse(job: Job, why: str) -> RunEntry:
-    return unusable_entry(job.run.name, job.scene, _without_report(job.out, why))
-
-
-def _without_report(out: Path, why: str) -> str:
-    """Removes an unusable run's earlier report. A folder that forbids it is one more thing to say."""
-    try:
-        remove_run_report(out)
-    except RefbankError as error:
-        why += f" Any report there is out of date. {error}"
-    return printable(why)
-
-
-def _explain(
-    request: Request, jobs: list[Job], entries: dict[str, RunEntry], bank: Bank, reporter: Reporter
-) -> None:
-    """Comes after every report is written, so that a model which crashes the process loses nothing."""
-    usable = [job for job in jobs if entries[job.run.name].summary]
-    wanted = [job for job in usable if request.explain or entries[job.run.name].verdict != "validated"]
-    if request.explain is False or not wanted:
-        return
-    if not extra_installed() and not is_endpoint(request.explainer):
-        reporter.say(INSTALL_HINT)
-        if not request.explain:
+    def judge(self) -> None:
+        request, intake = self._request, self._intake
+        if not intake.is_batch and intake.unusable:
+            self._give_up(intake.unusable[0][0])
+        self._check()
+        self._stuck = remove_departed(self._out, intake.names if intake.is_batch else ())
+        if intake.is_batch:
+            self._enter(without_report(own, folder, self._out / own.name) for own, folder in intake.unusable)
+            self._enter(report_all(self._jobs, self._bank, request.options.jobs, self._reporter))
             return
-    reporter.say(
-        f"The reports are written. Adding captions to {len(wanted)} of them; --no-explain skips this."
-    )
-    explainer = open_explainer(request.explainer)
-    for job in reporter.track(wanted, len(wanted), "Explaining"):
-        entries[job.run.name] = report(job, bank, explainer=explainer)
+        (job,) = self._jobs
+        try:
+            self._enter([report(job, self._bank, self._reporter)])
+        except (BankError, ModelUnavailable):
+            raise
+        except RefbankError as error:
+            self._give_up(unusable_entry(job.run.name, job.scene, str(error)))
+
+    def conclude(self, history: Path | None = None) -> Analyzed:
+        batch, is_batch = self._assess(), self._intake.is_batch
+        if history:
+            build = build_name(history, self._request.build, self._intake.builds)
+            record_build(history, build, batch, self._out, is_batch)
+        origins = {
+            job.run.name: Origin.of(job.run.folder, self._bank.folder, self._entries[job.run.name].digest)
+            for job in self._jobs
+        }
+        publish(batch, self._out, self._request.junit, is_batch, origins)
+        return Analyzed(batch, is_batch, self._out / (INDEX if is_batch else REVIEW))
+
+    def add_captions(self) -> Analyzed | None:
+        """None if no report has changed."""
+        every_run, model, before = self._request.explain, self._request.explainer, dict(self._entries)
+        if every_run is False:
+            return None
+        try:
+            self._enter(captioned(self._jobs, before, bool(every_run), model, self._bank, self._reporter))
+        finally:  # Ctrl-C keeps the captions that are made
+            done = self.conclude() if self._entries != before else None
+        return done
+
+    def _enter(self, entries: Iterable[RunEntry]) -> None:
+        for entry in entries:
+            self._entries[entry.name] = entry
+
+    def _plan(self) -> list[Job]:
+        request, intake, options = self._request, self._intake, self._request.options
+        stills = bool(request.history or request.shard)  # a merge may add the shards to a history
+        if not intake.is_batch:
+            notes = tuple(f"Skipped {own.path}: {own.reason}." for own in intake.set_aside)
+            return [Job(run, scene, options, self._out, "", stills, notes) for run, scene in intake.runs]
+        key = reporting_key(self._bank, options, request.explain, request.explainer)
+        return [
+            Job(run, scene, options, self._out / run.name, terms_of(key, run, scene), stills)
+            for run, scene in intake.runs
+        ]
+
+    def _check(self) -> None:
+        """What would fail after the work fails before it."""
+        request, bank = self._request, self._bank
+        in_use = {job.scene for job in self._jobs}
+        require_fresh(bank, set(bank.scenes) if None in in_use else set(filter(None, in_use)), self._reporter)
+        check_writable(self._out, self._intake.is_batch)
+        bank.embedder  # noqa: B018  (its model may be gone)
+        if request.history:
+            build_name(request.history, request.build, self._intake.builds)
+
+    def _give_up(self, entry: RunEntry) -> None:
+        """A single run that can't be judged is an error, which the history still has to know of."""
+        request = self._request
+        if request.history and entry.scene and (request.build or self._intake.builds):
+            self._enter([entry])
+            build = build_name(request.history, request.build, self._intake.builds)
+            record_build(request.history, build, self._assess(), self._out, is_batch=False)
+        raise RefbankError(entry.error)
+
+    def _assess(self) -> Batch:
+        request, bank, baseline = self._request, self._bank, self._baseline
+        known, pins, warnings = known_failures_of(bank.profile, bank.scenes)
+        is_whole = not request.shard and (self._intake.is_batch or request.require_all)
+        batch = assess_batch(
+            self._entries.values(), list(bank.scenes) if is_whole else [], known, baseline, pins
+        )
+        shard = None
+        if request.shard:
+            earlier = tuple((*run, verdict) for run, verdict in baseline.runs.items()) if baseline else None
+            judged_with = judging_key(bank, request.options)
+            shard = Shard(*request.shard, self._intake.key, judged_with, tuple(bank.scenes), earlier)
+        return replace(
+            batch,
+            require_all=request.require_all,
+            skipped=self._intake.skipped,
+            warnings=(*warnings, *self._stuck),
+            shard=shard,
+        )

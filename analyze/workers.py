@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TypeVar
 
+from refbank._process import claim
 from refbank.bank.reader import Bank
 from refbank.bank.records import BankIndex
 from refbank.progress import Reporter
@@ -59,6 +60,7 @@ def _outcome(future: Future[_Result]) -> _Result | BrokenProcessPool:
 def _open_bank(folder: Path, index: str) -> None:
     """The parent has verified this very index, and a build may since have published another."""
     global _bank
+    claim()
     _bank = Bank(folder, BankIndex.model_validate_json(index))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -63,18 +63,16 @@ def build(
     jobs: int = 1,
 ) -> Bank:
     """Builds the bank as `refbank build` does, redoing only what changed. Raises RefbankError."""
-    from refbank._cli.build import _settings_of
     from refbank.building.build import BuildRequest, build_bank
 
     root = Path(references).absolute()  # the bank outlives a change of the working folder
     folder = Path(bank).absolute() if bank else None
-    kept_profile, kept_scenes = _settings_of(folder or root / ".refbank", root)
     request = BuildRequest(
         root,
         folder,
-        os.fspath(profile) if profile else kept_profile,
+        os.fspath(profile) if profile else None,
         embedder,
-        scenes=Path(scenes) if scenes else kept_scenes,
+        scenes=Path(scenes) if scenes else None,
         jobs=jobs,
     )
     with _releasing_files():

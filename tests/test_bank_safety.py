@@ -259,7 +259,7 @@ def test_a_changed_special_screen_is_noticed(world, judge):
     build(world)
     assert judge(world).exit_code == 0
     spoil(title)
-    assert "The special screens in" in judge(world).stderr
+    assert "The special screens or" in judge(world).stderr
     assert refbank("check", "--bank", world / ".refbank", "--queries", 0).exit_code == 1
 
 
@@ -326,3 +326,25 @@ def test_the_bank_is_the_same_for_any_jobs(world, small_world):
         shutil.rmtree(world / ".refbank")
         build(world, "--jobs", jobs)
         assert vectors_and_layers(world) == vectors_and_layers(small_world)
+
+
+def test_a_build_keeps_the_users_profile_whatever_has_become_of_the_index(world, tmp_path):
+    (profile := tmp_path / "mine.toml").write_text("allow = []")
+    build(world, "--profile", profile)
+    bank = world / ".refbank"
+    for damage in ("cut off", "gone"):
+        DAMAGES[damage](bank / "index.json")
+        assert build(world).exit_code == 0
+        assert open_bank(bank).profile.name == "mine"
+    settings = bank / "refbank-settings.json"
+    settings.write_text(settings.read_text().replace("mine", "mind"))
+    DAMAGES["empty"](bank / "index.json")
+    result = build(world)
+    assert (result.exit_code, "refbank build --profile" in result.stderr) == (2, True)
+    assert build(world, "--profile", profile).exit_code == 0
+
+
+def test_a_profile_among_the_references_takes_the_place_of_a_shipped_one(world):
+    shutil.copy(shipped("config") / "demo-island.toml", own := world / "refbank-profile.toml")
+    assert build(world).exit_code == 0
+    assert open_bank(world / ".refbank").profile_source == str(own)

@@ -3,6 +3,8 @@
 import html
 import json
 import os
+import re
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,13 +13,15 @@ from fake_runs import HOSTILE, FakeRun, FakeStory, entry_of
 from markdown_it import MarkdownIt
 from output_schemas import read_valid
 
-from analyze.model import Segment, Unchecked
+from analyze.model import Finding, Segment, Unchecked
+from analyze.reports._pins import known_failures_of, pins_of
 from analyze.reports.batch import assess_batch, batch_json, read_baseline, unusable_entry, write_batch_report
 from analyze.reports.junit import write_junit
 from analyze.reports.markdown import write_markdown
 from analyze.reports.terminal import batch_table, run_lines
 from refbank.errors import RefbankError
 from refbank.pixels import Box
+from refbank.profile import PinnedFailure, Profile
 
 
 def batch_of(*entries, scenes=(), known=(), baseline=None):
@@ -208,7 +212,7 @@ def test_table_names_what_needs_attention():
     lines = [" ".join(line.split()) for line in batch_table(mixed_batch()).splitlines()]
     assert lines[1] == "B-2 b-2 black_screen 600"
     assert "B-1 b-1 black_screen 600 known failure" in lines
-    assert "1 of 7 runs validated, 1 known to fail" in lines
+    assert "1 of 7 runs validated, 1 known to fail; 6 of 8 scenes captured" in lines
     assert "Not run (2 scenes): C-2, C-10" in lines
     assert "Unusable run: empty: It holds no frames." in lines
     assert lines[-1].startswith("Known failures that now pass") and lines[-1].endswith("A-1")
@@ -261,3 +265,90 @@ def test_report_stored_without_the_accounts_is_valid_and_a_baseline(tmp_path, na
     (tmp_path / name).write_text(json.dumps(batch if "batch" in name else summary))
     read_valid(tmp_path / name)
     assert batch_of(entry_of(), baseline=read_baseline(tmp_path)).rows[0].change == "fixed"
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "changes", "of_scene"),
+    [
+        (["none", "frozen"], ["frozen", "none"], ["still_broken", "unchanged"], "still_broken"),
+        (["none", "frozen"], ["none"], ["unchanged"], "unchanged"),
+        (["none", "frozen"], ["none", "none"], ["fixed", "unchanged"], "fixed"),
+        (["none", "frozen"], ["frozen", "black_screen"], ["newly_broken", "still_broken"], "still_broken"),
+        (["frozen"], ["frozen", "none"], ["new", "still_broken"], "still_broken"),
+        (["none"], ["none", "frozen"], ["newly_broken", "unchanged"], "newly_broken"),
+    ],
+)
+def test_renamed_runs_of_one_scene_are_paired_by_verdict(tmp_path, before, now, changes, of_scene):
+    baseline = baseline_of(tmp_path, *(entry_of(mode, run=f"old-{n}") for n, mode in enumerate(before)))
+    batch = batch_of(*(entry_of(mode, run=f"new-{n}") for n, mode in enumerate(now)), baseline=baseline)
+    assert (sorted(row.change for row in batch.rows), batch.scenes[0].change) == (changes, of_scene)
+
+
+def test_every_summary_counts_the_runs_that_changed(tmp_path):
+    baseline = baseline_of(tmp_path, entry_of("none", run="day"), entry_of("frozen", run="night"))
+    batch = batch_of(entry_of("frozen", run="day"), entry_of("frozen", run="night"), baseline=baseline)
+    write_batch_report(batch, tmp_path)
+    write_markdown(batch, tmp_path / "summary.md")
+    for text in (
+        batch_table(batch),
+        *((tmp_path / name).read_text() for name in ("index.html", "summary.md")),
+    ):
+        assert "Newly broken (1 run) FISHING-1 (day)" in re.sub(r"<.*?>|[*`:]", "", text)
+
+
+HOLE = Finding("content_missing", 600, 900, Box(40, 40, 7, 7), 49, "A hole.")
+WHOLE_RUN = (Segment("FISHING-1", 0, 660, "validated"),)  # twelve dumps, 60 frames apart
+
+
+def failing(*findings, **changes):
+    return entry_of(findings[0].mode, findings=findings, segments=WHOLE_RUN, **changes)
+
+
+@pytest.mark.parametrize(
+    ("entry", "status"),
+    [
+        (failing(HOLE), 0),
+        (failing(replace(HOLE, first_frame=630, last_frame=930, box=Box(43, 40, 7, 7))), 0),
+        (entry_of(), 0),
+        (failing(replace(HOLE, mode="content_extra")), 1),
+        (failing(replace(HOLE, box=Box(90, 40, 7, 7))), 1),
+        (failing(replace(HOLE, box=Box(20, 20, 60, 60))), 1),
+        (failing(replace(HOLE, last_frame=1200)), 1),
+        (failing(HOLE, replace(HOLE, first_frame=60, last_frame=60)), 1),
+        (failing(*[HOLE] * 40), 1),
+        (entry_of("ended_early"), 3),
+        (unusable_entry("empty", "FISHING-1", "No frames."), 3),
+    ],
+)
+def test_a_pin_excuses_only_the_fault_that_was_seen(entry, status):
+    batch = assess_batch([entry], [], ["FISHING-1"], None, pins_of(failing(HOLE).summary))
+    assert (batch.exit_status, batch.rows[0].unpinned) == (status, status != 0)
+
+
+def test_an_inconclusive_run_can_be_pinned():
+    pins = pins_of(entry_of("ended_early").summary)
+    entries = entry_of("ended_early"), entry_of("too_little_evidence"), failing(HOLE)
+    assert [assess_batch([entry], [], [], None, pins).exit_status for entry in entries] == [0, 3, 1]
+
+
+def test_a_pin_of_no_scene_or_no_mode_gets_a_warning():
+    pins = PinnedFailure(scene="a 1", mode="holed"), PinnedFailure(scene="A-2", mode="frozen")
+    _, kept, warnings = known_failures_of(Profile(pinned_failures=pins), ["A-1"])
+    assert [pin.scene for pin in kept] == ["A-1"]
+    assert '"A-2", which names no scene' in warnings[0] and '"holed", which is no failure mode' in warnings[1]
+
+
+def test_junit_has_only_what_the_schema_of_jenkins_allows_and_times(tmp_path):
+    """junit-10.xsd of the xUnit plug-in."""
+    totals, outcome = {"name", "tests", "failures", "errors", "time"}, {"type", "message"}
+    attributes = {
+        "testsuites": totals,
+        "testsuite": totals | {"skipped"},
+        "testcase": {"classname", "name", "time"},
+    }
+    attributes |= dict.fromkeys(("failure", "error", "skipped"), outcome) | {"system-out": set()}
+    entries = [replace(row.entry, seconds=0.25) for row in mixed_batch().rows]
+    write_junit(batch_of(*entries, scenes=["C-1"]), tmp_path / "junit.xml")
+    root = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    assert {element.tag: set(element.attrib) for element in root.iter()} == attributes
+    assert root.get("time") == root[0].get("time") == "1.750"

@@ -1,10 +1,11 @@
 """All that a batch needs to know of one run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from analyze.model import Summary
 from analyze.reports.text import MODE_WORDS
+from refbank.pixels import Box
 
 Outcome = Literal["pass", "doubt", "fail"]
 
@@ -25,6 +26,16 @@ def family_of(scene: str | None) -> str | None:
 
 
 @dataclass(frozen=True)
+class Stills:
+    """Whole pictures of one moment of a run, for the history. Addresses are from the report's folder."""
+
+    frame_number: int
+    dump: str
+    expected: str | None  # None for a validated run, which shows what was expected
+    box: Box | None  # around what is wrong
+
+
+@dataclass(frozen=True)
 class RunEntry:
     name: str
     scene: str | None
@@ -32,6 +43,10 @@ class RunEntry:
     folder: str | None = None  # the name of its report's folder
     thumbnail: str | None = None  # an address, from that folder
     error: str = ""
+    internal_error: bool = False  # the failure is refbank's, and says nothing of the run
+    stills: Stills | None = None
+    digest: str = ""  # of the dumps that were judged
+    seconds: float = field(default=0, compare=False)  # that judging it took
 
     @property
     def verdict(self) -> str:
@@ -40,6 +55,10 @@ class RunEntry:
     @property
     def outcome(self) -> Outcome:
         return outcome_of(self.verdict)
+
+    @property
+    def mode(self) -> str:
+        return self.summary.dominant_failure_mode if self.summary else "unusable"
 
     @property
     def headline(self) -> str:

@@ -1,5 +1,6 @@
 """The output folder. It may be the user's capture folder, so only refbank's own files are ever touched."""
 
+import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ MARKDOWN = "vision-summary.md"
 INDEX = "index.html"
 BATCH = "vision-batch.json"
 RUN_FILES = (SUMMARY, ANALYSIS, REVIEW)
+KEPT_BASELINE = ".vision-baseline.json"  # the last verdicts, until an analysis has finished
+RECEIPT = "receipt.json"  # among the assets of a batch's run: what its report was made from
 
 # How each kind of file begins when refbank wrote it.
 _SIGNATURES = {
@@ -25,7 +28,16 @@ _SIGNATURES = {
     ".md": re.compile(rb"\A<!-- refbank -->"),
 }
 _HEAD_BYTES = 512
-_ASSET_NAME = re.compile(r"(tiles|thumbnail)-[0-9a-f]{16}\.webp")
+_ASSET_NAME = re.compile(r"(tiles|thumbnail|still)-[0-9a-f]{16}\.webp")
+
+
+def default_out(capture: Path) -> Path:
+    """The capture's own folder; for a zip or a video, a folder beside it."""
+    file = next((path for path in (capture, *capture.parents) if path.is_file()), None)
+    if file is None and (capture.is_dir() or not capture.suffix):
+        return capture
+    file = file or capture  # one that is gone may still have a report
+    return file.with_name(f"{file.stem}-refbank") / capture.relative_to(file)
 
 
 @contextmanager
@@ -45,11 +57,12 @@ def is_ours(path: Path) -> bool:
         return bool(_SIGNATURES[path.suffix].search(source.read(_HEAD_BYTES)))
 
 
-def refuse_foreign(paths: Iterable[Path]) -> None:
+def refuse_foreign(paths: Iterable[Path], flag: str = "--out") -> None:
     for path in paths:
         if (path.exists() or path.is_symlink()) and not is_ours(path):
             raise RefbankError(
-                f"{path} was not written by refbank and would be overwritten. Name another folder with --out."
+                f"{path} was not written by refbank and would be overwritten. "
+                f"Name another folder with {flag}."
             )
 
 
@@ -61,19 +74,33 @@ def check_writable(out: Path, batch: bool = False) -> None:
         refuse_foreign(out / name for name in (MARKDOWN, *((INDEX, BATCH) if batch else RUN_FILES)))
 
 
-def write_text(path: Path, text: str | bytes) -> None:
-    with writing(path.parent):
-        refuse_foreign([path])
+def write_text(path: Path, text: str | bytes, flag: str = "--out") -> None:
+    with writing(path.parent, flag):
+        refuse_foreign([path], flag)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, text.encode() if isinstance(text, str) else text, durable=False)
+
+
+def is_apart(out: Path) -> bool | None:
+    """Whether a batch made this folder for a run's report. None if it has no receipt to say."""
+    try:
+        return bool(json.loads((out / ASSETS_FOLDER / RECEIPT).read_bytes())["apart"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+
+
+def pictures_in(out: Path) -> list[Path]:
+    """Those of the run's report."""
+    assets = out / ASSETS_FOLDER
+    found = assets.iterdir() if assets.is_dir() else ()
+    return sorted(path for path in found if _ASSET_NAME.fullmatch(path.name))
 
 
 def remove_assets(out: Path) -> None:
     assets = out / ASSETS_FOLDER
     if assets.is_dir():
-        for path in assets.iterdir():
-            if _ASSET_NAME.fullmatch(path.name):
-                path.unlink()
+        for path in (assets / RECEIPT, *pictures_in(out)):
+            path.unlink(missing_ok=True)
         with suppress(OSError):  # it stays if the user has put something in it
             assets.rmdir()
 

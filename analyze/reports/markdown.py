@@ -6,22 +6,25 @@ from pathlib import Path
 
 from analyze.reports.batch import Batch, Row
 from analyze.reports.folder import write_text
-from analyze.reports.text import VERDICT_WORDS, listed, one_line
+from analyze.reports.text import VERDICT_WORDS, counted, listed, one_line
 
 # These keep the file under GitHub's 65,536 characters for a comment.
 MOST_TABLE_CHARACTERS = 30_000
-MOST_NAMES = 25
+MOST_NAMES, MOST_NOTICES, MOST_PATHS = 25, 10, 3
 LONGEST_NAME, LONGEST_REASON = 100, 400
 SIGNS = {"pass": "✅", "doubt": "❔", "fail": "❌"}
+PARTLY = "☑️"  # all is well with the runs, and they are not all
 
 
 def write_markdown(batch: Batch, path: Path) -> None:
     sign = SIGNS["pass" if batch.exit_status == 0 else "fail" if batch.exit_status == 1 else "doubt"]
+    if batch.exit_status == 0 and (batch.not_run or batch.shard):
+        sign = PARTLY
     counts = [f"{VERDICT_WORDS[verdict]}: **{number}**" for verdict, number in batch.counts.items() if number]
     parts = ["<!-- refbank -->", f"### {sign} refbank: {batch.headline}", " · ".join(counts)]
-    for change, scenes in batch.changes.items():
-        names = "" if change == "unchanged" else f": {_names(scenes)}"
-        parts.append(f"**{change.replace('_', ' ').capitalize()}** ({len(scenes)}){names}")
+    for change, runs in batch.run_changes.items():
+        names = "" if change == "unchanged" else f": {_names(runs)}"
+        parts.append(f"**{change.replace('_', ' ').capitalize()}** ({counted(len(runs), 'run')}){names}")
     if batch.now_passing:
         parts.append(
             f"**Known failures that now pass** (take them off the list): {_names(batch.now_passing)}"
@@ -30,7 +33,20 @@ def write_markdown(batch: Batch, path: Path) -> None:
         parts += _table(rows)
     if batch.not_run:
         parts.append(f"**Not run** ({len(batch.not_run)}): {_names(batch.not_run)}")
-    write_text(path, "\n\n".join(parts) + "\n")
+    skipped = batch.skipped_by_reason.items()
+    parts += _list("Skipped", [f"{_names(paths, MOST_PATHS)}: {_prose(why)}" for why, paths in skipped])
+    parts += _list("Warnings", [_prose(warning) for warning in batch.warnings])
+    write_text(path, "\n\n".join(filter(None, parts)) + "\n")
+
+
+def write_no_verdict(path: Path, why: str) -> None:
+    write_text(path, f"<!-- refbank -->\n\n### {SIGNS['doubt']} refbank: no verdict\n\n{_prose(why)}\n")
+
+
+def _list(title: str, items: list[str]) -> list[str]:
+    rest = [f"and {len(items) - MOST_NOTICES:,} more"] if len(items) > MOST_NOTICES else []
+    lines = [f"- {item}" for item in items[:MOST_NOTICES] + rest]
+    return [f"**{title}**", "\n".join(lines)] if items else []
 
 
 def _table(rows: list[Row]) -> list[str]:
@@ -51,8 +67,8 @@ def _table(rows: list[Row]) -> list[str]:
     return [table]
 
 
-def _names(names: Sequence[str]) -> str:
-    return listed([_code(name) for name in names], MOST_NAMES)
+def _names(names: Sequence[str], most: int = MOST_NAMES) -> str:
+    return listed([_code(name) for name in names], most)
 
 
 def _short(text: str, longest: int) -> str:

@@ -7,6 +7,7 @@ from analyze.reports.batch import Batch, Row
 from analyze.reports.text import counted, listed, one_line, variation_text
 
 MOST_ROWS, MOST_NAMES, MOST_UNREADABLE = 20, 8, 5
+MOST_PATHS = 3
 WIDEST_CELL = 40  # characters
 
 
@@ -24,15 +25,18 @@ def run_lines(batch: Batch, page_path: Path) -> str:
         before = f"was {row.baseline_verdict}" if row.baseline_verdict else "it has no run of this scene"
         lines.append(f"Against the baseline: {row.change.replace('_', ' ')} ({before})")
     if row.excused:
-        lines.append("This is a known failure, so the exit status is 0.")
-    return "\n".join(map(one_line, [*lines, *_now_passing(batch), f"Review: {page_path}"]))
+        lines.append(f"This is a known failure{'' if batch.exit_status else ', so the exit status is 0'}.")
+    if row.unpinned:
+        lines.append("This is not the failure that the profile pins for the scene, so it counts.")
+    lines += _not_run(batch) + _notices(batch)
+    return "\n".join(map(one_line, [*lines, f"Review: {page_path}"]))
 
 
 def batch_table(batch: Batch) -> str:
     """The worst runs, then the totals, which are thus the last thing on the screen."""
     rows = [row for row in batch.rows if row.entry.outcome != "pass" or len(batch.rows) <= MOST_ROWS]
     lines = (
-        _aligned([["SCENE", "RUN", "RESULT", "FROM FRAME", ""], *map(_cells, rows[:MOST_ROWS])])
+        aligned([["SCENE", "RUN", "RESULT", "FROM FRAME", ""], *map(_cells, rows[:MOST_ROWS])])
         if rows
         else []
     )
@@ -40,13 +44,12 @@ def batch_table(batch: Batch) -> str:
         lines.append(f"... and {len(rows) - MOST_ROWS:,} more not validated")
     lines += [""] * bool(lines) + [batch.headline]
     lines += [f"{number:>7,}  {verdict}" for verdict, number in batch.counts.items() if number]
-    for change, scenes in batch.changes.items():
-        names = "" if change == "unchanged" else f": {listed(scenes, MOST_NAMES)}"
-        lines.append(f"{change.replace('_', ' ').capitalize()} ({counted(len(scenes), 'scene')}){names}")
-    if batch.not_run:
-        lines.append(f"Not run ({counted(len(batch.not_run), 'scene')}): {listed(batch.not_run, MOST_NAMES)}")
+    for change, runs in batch.run_changes.items():
+        names = "" if change == "unchanged" else f": {listed(runs, MOST_NAMES)}"
+        lines.append(f"{change.replace('_', ' ').capitalize()} ({counted(len(runs), 'run')}){names}")
+    lines += _not_run(batch)
     unusable = [f"{row.entry.name}: {row.entry.error}" for row in batch.rows if not row.entry.summary]
-    lines += _some("Unusable run", unusable) + _unreadable(batch) + _now_passing(batch)
+    lines += _some("Unusable run", unusable) + _unreadable(batch) + _notices(batch)
     return "\n".join(map(one_line, lines))
 
 
@@ -63,7 +66,7 @@ def _cells(row: Row) -> list[str]:
     ]
 
 
-def _aligned(table: list[list[str]]) -> list[str]:
+def aligned(table: list[list[str]]) -> list[str]:
     table = [[_cut(one_line(cell)) for cell in cells] for cells in table]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
@@ -88,6 +91,18 @@ def _unreadable(batch: Batch) -> list[str]:
 def _some(label: str, items: list[str]) -> list[str]:
     rest = [f"... and {len(items) - MOST_UNREADABLE:,} more"] if len(items) > MOST_UNREADABLE else []
     return [f"{label}: {item}" for item in items[:MOST_UNREADABLE]] + rest
+
+
+def _not_run(batch: Batch) -> list[str]:
+    how = counted(len(batch.not_run), "scene") + ", which --require-all counts" * batch.require_all
+    return [f"Not run ({how}): {listed(batch.not_run, MOST_NAMES)}"] if batch.not_run else []
+
+
+def _notices(batch: Batch) -> list[str]:
+    skipped = _some(
+        "Skipped", [f"{listed(paths, MOST_PATHS)}: {why}" for why, paths in batch.skipped_by_reason.items()]
+    )
+    return skipped + _some("Warning", list(batch.warnings)) + _now_passing(batch)
 
 
 def _now_passing(batch: Batch) -> list[str]:

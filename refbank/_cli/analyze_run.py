@@ -1,21 +1,31 @@
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from refbank._cli.common import CONTEXT, Command, Terminal, bank_option, jobs_option
+from refbank._cli.common import CONTEXT, Terminal, bank_option, jobs_option
 from refbank._cli.counting import counting_options
+from refbank._cli.reporting import PATH, ReportingCommand, pages_lines, reporting_options, tell
 
-_PATH = click.Path(path_type=Path)
 ALLOWANCES = ("backdrop", "stage-offset", "props", "tone-curve")  # the profile module is slow to import
 
 
-@click.command("analyze-run", cls=Command, context_settings=CONTEXT)
-@click.argument("capture_dir", type=_PATH)
+def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2])):
+        raise click.BadParameter(f"{text} is no shard. Write which of how many, from 1/4 to 4/4.")
+    return int(found[1]), int(found[2])
+
+
+@click.command("analyze-run", cls=ReportingCommand, context_settings=CONTEXT)
+@click.argument("capture_dir", type=PATH)
 @bank_option
-@click.option("--out", type=_PATH, metavar="DIR", help="Where the reports go. Default: the capture's folder.")
+@click.option("--out", type=PATH, metavar="DIR", help="Where the reports go. Default: the capture's folder.")
 @click.option("--expected-scene", metavar="ID", help="Default: from result.json, else the folder's name.")
 @click.option(
     "--allow",
@@ -31,9 +41,9 @@ ALLOWANCES = ("backdrop", "stage-offset", "props", "tone-curve")  # the profile 
     help="Caption a few frames of every run, or of none. Default: of runs that are not validated.",
 )
 @click.option("--explainer", metavar="NAME", help="florence2, smolvlm, smolvlm-256m, a folder or a URL.")
-@click.option("--baseline", type=_PATH, metavar="OUT_DIR", help="An earlier output folder to compare with.")
-@click.option("--junit", type=_PATH, metavar="FILE", help="Also write a JUnit XML report.")
-@click.option("--json", "as_json", is_flag=True, help="Print the summary on stdout, and nothing else there.")
+@reporting_options
+@click.option("--shard", metavar="I/N", callback=_shard, help="Judge part I of N, for `refbank merge`.")
+@click.option("--bisect", is_flag=True, help="Exit with 125 in place of 2 and 3, for `git bisect run`.")
 @jobs_option
 @click.version_option(package_name="refbank")
 def analyze_run(
@@ -49,8 +59,13 @@ def analyze_run(
     explain: bool | None,
     explainer: str | None,
     baseline: Path | None,
+    require_all: bool,
+    history: Path | None,
+    build: str | None,
     junit: Path | None,
     as_json: bool,
+    shard: tuple[int, int] | None,
+    bisect: bool,  # ReportingCommand acts on it
     jobs: int,
 ) -> None:
     """Judge one run, or a folder of runs, against the bank.
@@ -58,21 +73,28 @@ def analyze_run(
     Exit status: 0 validated, 1 a regression, 2 bad usage or unusable input, 3 inconclusive.
     """
     from analyze.judge import Options
+    from analyze.reports._stale import withdrawn_on_error
     from analyze.reports.batch import batch_json
     from analyze.reports.documents import summary_json
+    from analyze.reports.folder import default_out
     from analyze.reports.terminal import batch_table, run_lines
-    from analyze.runner import Request, analyze_runs
+    from analyze.runner import Analyzed, Request, analyze_runs
     from refbank.bank.reader import find_bank, open_bank
-    from refbank.textfiles import printable
+
+    def show(done: Analyzed) -> None:
+        if done.is_batch:
+            tell(f"{batch_table(done.batch)}\n{pages_lines(done.page, history)}", err=as_json)
+        else:
+            tell(run_lines(done.batch, done.page), err=as_json)
 
     options = Options(expected_scene, allow, strict, jobs, ignore, tolerance, lockstep)
-    request = Request(capture_dir, out, options, explain, explainer, baseline, junit)
-    done = analyze_runs(request, open_bank(find_bank(bank), jobs), Terminal())
-    if done.is_batch:
-        click.echo(f"{batch_table(done.batch)}\nOpen {printable(str(done.page))}", err=as_json)
-    else:
-        click.echo(run_lines(done.batch, done.page), err=as_json)
+    request = Request(
+        capture_dir, out, options, explain, explainer, baseline, junit, require_all, shard, history, build
+    )
+    with withdrawn_on_error(out or default_out(capture_dir), junit):
+        opened = open_bank(find_bank(bank), jobs)
+    done = analyze_runs(request, opened, Terminal(), on_verdict=show)
     if as_json:
         summary = None if done.is_batch else done.batch.rows[0].entry.summary
-        click.echo(json.dumps(summary_json(summary) if summary else batch_json(done.batch), indent=1))
+        tell(json.dumps(summary_json(summary) if summary else batch_json(done.batch), indent=1))
     sys.exit(done.batch.exit_status)

@@ -4,7 +4,6 @@ import click
 
 from refbank._cli.common import Command, Terminal, jobs_option
 from refbank.embedders import NAMES
-from refbank.errors import BankError
 from refbank.textfiles import printable
 
 CAPTION_BUDGET = 60  # at 5 to 7 s each on two cores, a coffee break
@@ -43,7 +42,6 @@ def build(
     jobs: int,
 ) -> None:
     """Index the reference scenes. Only what changed since the last build is redone."""
-    from refbank.bank.reader import BANK_NAME
     from refbank.building.build import BuildRequest, build_bank
     from refbank.semantics.page import PAGE
 
@@ -51,10 +49,6 @@ def build(
         raise click.UsageError("--explainer and --caption-budget need --captions.")
     if bank and bank.resolve() == references.resolve():
         raise click.UsageError("--bank needs a folder of its own, not that of the references.")
-    kept_profile, kept_scenes = _settings_of(bank or references / BANK_NAME, references)
-    if profile is None and kept_profile:
-        Terminal().say("Keeping the last build's profile; --profile changes it.")
-    profile, scenes = profile or kept_profile, scenes or kept_scenes
     built = build_bank(BuildRequest(references, bank, profile, embedder, model, scenes, jobs), Terminal())
     index = built.bank.index
     click.echo(
@@ -74,18 +68,3 @@ def build(
         rest = f"{done.waiting} to go; the same command makes more" if done.waiting else "none to go"
         click.echo(f"Captions: {done.made} new, {done.earlier} from before, {rest}.")
     click.echo(printable(f"To see or correct its labels, open {built.bank.folder / PAGE}"))
-
-
-def _settings_of(folder: Path, references: Path) -> tuple[str | None, Path | None]:
-    """A bank's profile and scene list. Messages ask for a bare `refbank build`, which must keep them."""
-    from refbank.bank.reader import Bank
-    from refbank.bank.store import read_index
-
-    try:
-        bank = Bank(folder, read_index(folder))
-    except BankError:
-        return None, None
-    if bank.references != references.resolve():  # another game's, perhaps
-        return None, None
-    scenes = bank.beside(bank.index.scene_list) if bank.index.scene_list else None
-    return bank.profile_source, scenes if scenes and scenes.is_file() else None

@@ -19,6 +19,7 @@ from refbank.progress import Reporter, in_threads
 from refbank.textfiles import PARTIAL_SUFFIX, write_whole
 
 INDEX = "index.json"
+SETTINGS = "refbank-settings.json"
 LOCK = ".lock"
 _STORED_NAME = re.compile(r"[a-z]+/(?:([0-9a-f]{20})-)?([0-9a-f]{20})\.[a-z]+")
 _PARTIAL_NAME = re.compile(rf"\..+\.\d+-\d+{re.escape(PARTIAL_SUFFIX)}")
@@ -107,6 +108,11 @@ def _stored_names(folder: Path) -> Iterator[str]:
                 name = f"{kind}/{entry.name}"
                 if _STORED_NAME.fullmatch(name) or _PARTIAL_NAME.fullmatch(entry.name):
                     yield name
+
+
+def was_built(folder: Path) -> bool:
+    """Whether a build got as far as its last step here, whatever has become of the index."""
+    return any(name.startswith("documents/") for name in _stored_names(folder))
 
 
 class Store:

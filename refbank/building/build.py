@@ -3,20 +3,22 @@
 import io
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 import numpy as np
 
 from refbank._lessons import read_lessons
+from refbank._scene_entries import idle_entries
 from refbank.bank._gathering import gather
+from refbank.bank._settings import Settings, lost_settings, read_settings, write_settings
 from refbank.bank.freshness import fingerprint, special_digest
 from refbank.bank.layers import packed_array
 from refbank.bank.neighbours import Neighbours
 from refbank.bank.reader import BANK_NAME, Bank
 from refbank.bank.records import NO_POSE, BankIndex, HnswRecord, ScreenRecord, TakeRecord
-from refbank.bank.store import Store, key_of, writing
+from refbank.bank.store import Store, key_of, was_built, writing
 from refbank.building.screens import find_screens
 from refbank.building.takes import TakeBuilder
 from refbank.building.thresholds import RECIPE
@@ -31,12 +33,16 @@ from refbank.references import References, find_references
 from refbank.scenelist import read_scene_list
 from refbank.semantics.documents import documents_inputs, make_documents
 
+OWN_PROFILE = "refbank-profile.toml"  # among the references; it takes the place of a shipped profile
+
 
 @dataclass(frozen=True)
 class BuildRequest:
     references: Path
     bank: Path | None = None
-    profile: str | None = None  # a name or a file; None picks one from the references' metadata
+    profile: str | None = (
+        None  # a name or a file; None keeps the last build's, or picks one from the metadata
+    )
     embedder: str = "auto"
     model: str | None = None
     scenes: Path | None = None
@@ -53,10 +59,15 @@ class Built:
 def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built:
     reporter = reporter or Reporter()
     references = find_references(request.references)
-    folder = request.bank or request.references / BANK_NAME
+    folder = request.bank or default_bank(request.references)
+    request = _with_last_settings(request, folder, reporter)
     source = request.profile or guess_profile(set(references.families))
     profile = load_profile(source)
     reporter.say(f"Profile: {profile.name}{'' if request.profile else ', picked from the references'}.")
+    for warning in idle_entries(profile, {take.scene for take in references.takes}):
+        reporter.say(f"Warning: {warning}")
+    for line in references.left_out:
+        reporter.say(f"Left out: {line}")
     if references.without_pictures:
         reporter.say(f"Left out, with JSON files and no pictures: {', '.join(references.without_pictures)}.")
     scene_list = request.scenes or _scene_list_beside(request.references, profile)
@@ -68,17 +79,25 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
             references = find_references(request.references)
         before = {(take.scene, take.variant): take for take in store.previous.takes} if store.previous else {}
         prints = [fingerprint(take, before.get((take.scene, take.variant))) for take in references.takes]
+        kept = Settings(
+            _relative(request.references, folder),
+            _relative(Path(source), folder) if Path(source).is_file() else source,
+            _relative(scene_list, folder) if scene_list else None,
+        )
+        if store.previous is None:  # for the build that follows a kill
+            write_settings(kept, folder)
         settings = {
-            "references": _relative(request.references, folder),
+            "references": kept.references,
             "profile": profile,
-            "profile_source": _relative(Path(source), folder) if Path(source).is_file() else source,
-            "scene_list": _relative(scene_list, folder) if scene_list else None,
+            "profile_source": kept.profile_source,
+            "scene_list": kept.scene_list,
             "listed_scenes": listed,
             "special_screens": special_digest(references),
             "embedder": record_of(embedder),
         }
         inputs = _inputs_key(references, prints, repr(settings), documents_inputs(request.references))
         if (current := _still_current(store, inputs, prints)) is not None:
+            write_settings(kept, folder)
             return Built(Bank(folder, current, request.jobs), 0, unchanged=True)
         parts, embedded = _build_parts(references, prints, profile, embedder, store, request.jobs, reporter)
         index = BankIndex.model_validate({"inputs": inputs, **settings, **parts})
@@ -89,6 +108,7 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
             title: store.put("documents", Path(title).suffix, data) for title, data in documents.items()
         }
         index = store.publish(index.model_copy(update={"documents": stored}))
+        write_settings(kept, folder)
         store.sweep()
     return Built(Bank(folder, index, request.jobs), embedded, unchanged=False)
 
@@ -108,6 +128,32 @@ def rebuild(bank: Bank, jobs: int, reporter: Reporter | None = None) -> Built:
     return build_bank(request, reporter)
 
 
+def default_bank(references: Path) -> Path:
+    """Among the references; beside them, if they are a zip."""
+    is_packed = references.is_file()
+    return references.with_name(f"{references.stem}-refbank") if is_packed else references / BANK_NAME
+
+
+def _with_last_settings(request: BuildRequest, folder: Path, reporter: Reporter) -> BuildRequest:
+    """Messages ask for a bare `refbank build`, which must keep the bank's profile and scene list."""
+    last = read_settings(folder)
+    if last is None and request.profile is None and was_built(folder):
+        raise lost_settings(folder)
+    if last and _absolute(last.references, folder) != request.references.resolve():
+        last = None  # another game's, perhaps
+    scenes = _absolute(last.scene_list, folder) if last and last.scene_list else None
+    request = replace(request, scenes=request.scenes or (scenes if scenes and scenes.is_file() else None))
+    if request.profile:
+        return request
+    source, own = last.profile_source if last else "", request.references / OWN_PROFILE
+    is_file = source.startswith(".") or Path(source).is_absolute()
+    if own.is_file() and not is_file:
+        return replace(request, profile=str(own.absolute()))
+    if last:
+        reporter.say("Keeping the last build's profile; --profile changes it.")
+    return replace(request, profile=str(_absolute(source, folder)) if is_file else source or None)
+
+
 def _scene_list_beside(references: Path, profile: Profile) -> Path | None:
     path = references.resolve().parent / profile.scene_list if profile.scene_list else None
     return path if path and path.is_file() else None
@@ -120,6 +166,10 @@ def _relative(path: Path, folder: Path) -> str:
     except ValueError:  # on another drive
         return quote(os.fsencode(path.resolve().as_posix()))
     return quote(os.fsencode(relative if relative.startswith(".") else f"./{relative}"))
+
+
+def _absolute(relative: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder.resolve() / os.fsdecode(unquote_to_bytes(relative))))
 
 
 def _inputs_key(references: References, prints: list[tuple[str, str]], settings: str, documents: str) -> str:

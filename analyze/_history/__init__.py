@@ -1,0 +1,1 @@
+"""Every build's verdicts, kept in a folder: which build broke a scene, and whether it is flaky."""

@@ -1,0 +1,123 @@
+"""Judging runs and writing each one's report."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os.path import realpath
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from analyze._judge.read.captures import Run, digest_of
+from analyze._reuse import earlier_entry, write_receipt
+from analyze.describe import with_labels
+from analyze.judge import Options, _judged
+from analyze.reports._stills import write_stills
+from analyze.reports.entry import RunEntry, unusable_entry
+from analyze.reports.folder import remove_run_report
+from analyze.reports.run import write_run_report
+from analyze.reports.text import counted
+from analyze.workers import in_processes
+from refbank.bank.reader import Bank
+from refbank.errors import BankError, ModelUnavailable, RefbankError
+from refbank.progress import Reporter, in_threads
+from refbank.textfiles import printable
+
+if TYPE_CHECKING:
+    from refbank.explainers import Explainer
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Run
+    scene: str | None
+    options: Options
+    out: Path
+    terms: str = ""  # for the receipt by which the report is reused; without them there is none
+    stills: bool = False  # keep pictures for the history
+    notes: tuple[str, ...] = ()  # to add to the summary's
+
+
+def report(
+    job: Job, bank: Bank, reporter: Reporter | None = None, explainer: "Explainer | None" = None
+) -> RunEntry:
+    began = perf_counter()
+    try:
+        digest = digest_of(job.run)
+        judged = _judged(job.run, bank, job.options, reporter or Reporter())
+    except RefbankError:
+        remove_run_report(job.out)  # an earlier "validated" must not outlive its run
+        raise
+    analysis = with_labels(judged.analysis, judged.pictures, bank, judged.vector_of)
+    analysis = replace(analysis, summary=replace(analysis.summary, notes=analysis.summary.notes + job.notes))
+    seconds = perf_counter() - began
+    if explainer:
+        from analyze.explain import with_explanations
+
+        analysis = with_explanations(analysis, judged.pictures, bank.profile, explainer)
+    entry = write_run_report(analysis, judged.pictures, job.out)
+    stills = write_stills(analysis, judged.pictures, job.out) if job.stills else None
+    entry = replace(entry, stills=stills, digest=digest, seconds=seconds)
+    if job.terms:
+        write_receipt(entry, job.run, job.terms, job.out)
+    # The garbage collector would keep the pictures of several runs.
+    judged.outcome.books.timeline.footage.cache.clear()
+    return entry
+
+
+def report_or_refuse(job: Job, bank: Bank) -> RunEntry:
+    """One bad run never stops a batch. A bad bank does."""
+    try:
+        return report(replace(job, options=replace(job.options, jobs=1)), bank)
+    except (BankError, ModelUnavailable):
+        raise
+    except RefbankError as error:
+        return _refuse(job, str(error))
+    except Exception as error:
+        why = f"refbank failed on this run ({error!r}). Analyse it alone to see where."
+        return _refuse(job, why, internal_error=True)
+
+
+def report_all(jobs: Sequence[Job], bank: Bank, cores: int, reporter: Reporter) -> list[RunEntry]:
+    """The entries in no order. Runs that have not changed keep their reports."""
+    earlier = in_threads(lambda job: _reused(job, bank), jobs, cores, reporter, "Comparing")
+    kept = [entry for entry in earlier if entry]
+    if kept:
+        reporter.say(
+            f"Keeping the verdicts on {len(kept):,} of {counted(len(jobs), 'run')}: nothing changed."
+        )
+    left = [job for job, entry in zip(jobs, earlier, strict=True) if not entry]
+    left.sort(key=lambda job: job.scene or "")  # a scene's runs share its loaded reference
+    killed = "The analysis was killed, perhaps for lack of memory."
+    results = in_processes(report_or_refuse, left, bank, cores, reporter)
+    return kept + [
+        entry or _refuse(job, killed, internal_error=True) for job, entry in zip(left, results, strict=True)
+    ]
+
+
+def _reused(job: Job, bank: Bank) -> RunEntry | None:
+    """A report that can't be kept goes now, so that none is out of date should the batch be stopped."""
+    entry = earlier_entry(job.run, job.terms, job.out, bank)
+    if entry and (entry.stills or not job.stills):
+        return entry
+    with suppress(RefbankError):  # writing the new one will say why
+        remove_run_report(job.out)
+    return None
+
+
+def _refuse(job: Job, why: str, internal_error: bool = False) -> RunEntry:
+    entry = replace(unusable_entry(job.run.name, job.scene, why), internal_error=internal_error)
+    return without_report(entry, job.run.folder, job.out)
+
+
+def without_report(entry: RunEntry, folder: Path, out: Path) -> RunEntry:
+    """Removes an unusable run's earlier report. A folder that forbids it is one more thing to say."""
+    why = entry.error
+    try:
+        remove_run_report(out)
+    except RefbankError as error:
+        why += f" Any report there is out of date. {error}"
+    if realpath(out) != realpath(folder):
+        with suppress(OSError):  # among the captures, an empty folder would be one more run
+            out.rmdir()
+    return replace(entry, error=printable(why))
