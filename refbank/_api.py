@@ -194,7 +194,7 @@ def _run_of(capture: Capture, bank: Bank) -> tuple[Run, tuple[tuple[Path, str], 
             f"{shown(Path(capture))} is a folder of runs. Judge one at a time, such as "
             f"{shown(found.folders[-1])}, or all with `analyze-run`."
         )
-    return load_run(found.folders[0], found.names[0]), found.skipped
+    return load_run(found.folders[0], found.names[0], found.dumps[found.folders[0]]), found.skipped
 
 
 @contextmanager

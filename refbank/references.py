@@ -56,7 +56,10 @@ class References:
 
 
 def find_references(root: Path) -> References:
-    top = _top(root)
+    return _references_in(root, _top(root))
+
+
+def _references_in(root: Path, top: Listing) -> References:
     takes: list[Take] = []
     special: dict[str, tuple[FrameFile, ...]] = {}
     families, without_pictures, left_out = set(), [], list[str]()

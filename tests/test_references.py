@@ -3,9 +3,13 @@ import os
 import pytest
 from trees import relative, tree
 
+from refbank.bank.freshness import require_fresh
+from refbank.bank.reader import open_bank
 from refbank.errors import RefbankError
+from refbank.folders import scan
 from refbank.framemeta import Draw, FrameMeta, read_frame_meta
 from refbank.pixels import Box
+from refbank.progress import Reporter
 from refbank.references import find_references
 
 
@@ -107,3 +111,19 @@ def test_frame_meta_parts_actors_from_scenery_and_drops_repeats(tmp_path):
 def test_a_mistake_in_frame_meta_names_the_file_and_key(tmp_path):
     with pytest.raises(RefbankError, match=r"frame_1\.json: visible_draws\.0\.x"):
         frame_meta(tmp_path, {"frame_1.json": {"visible_draws": [{"x": "left"}]}})
+
+
+def test_a_freshness_check_lists_only_the_scenes_in_use(world, monkeypatch):
+    bank, listed, said = open_bank(world / ".refbank"), [], []
+    reporter = Reporter()
+    reporter.say = said.append
+    monkeypatch.setattr("refbank.references.scan", lambda folder: listed.append(folder.name) or scan(folder))
+    require_fresh(bank, ["PLAY-1"], reporter)
+    assert (listed, said) == ([world.name, "PLAY-1"], [])
+    (world / "FISHING-2").rename(world / "NEW-1")
+    require_fresh(bank, ["PLAY-1"], reporter)
+    assert "FISHING-2, NEW-1" in said[0]
+    next((world / "PLAY-1" / "frames").iterdir()).unlink()
+    (world / "NEW-1").rename(world / "FISHING-2")
+    with pytest.raises(RefbankError, match="references of PLAY-1"):
+        require_fresh(bank, ["PLAY-1"], reporter)

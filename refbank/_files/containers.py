@@ -23,6 +23,7 @@ PREVIEW_SUFFIXES = (".mp4", ".m4v", ".webm", ".wmv", ".flv", ".ogv", ".mpg", ".m
 VIDEO_SUFFIXES = (".avi", ".mkv", ".mov", ".nut", ".mng", *PREVIEW_SUFFIXES)
 SUFFIXES = (".zip", *VIDEO_SUFFIXES)
 Kind = Literal["folder", "file", "dangling", "frame"]
+_BLOCK_BYTES = 1 << 16
 _KEPT_OPEN = 8  # more than there are threads
 
 
@@ -50,7 +51,7 @@ def on_disk(path: Path) -> Path | None:
 
 def stored_as(path: Path) -> Path:
     """The video, for a frame of one. Any other file is itself."""
-    return path.parent if is_video(path.parent.name) and not path.suffix else path
+    return path.parent if not path.suffix and is_video(path.parent.name) else path
 
 
 def entries(folder: Path) -> Iterator[tuple[str, Kind]]:
@@ -74,21 +75,31 @@ def read(path: Path, limit: int) -> bytes:
 
 def digest(path: Path) -> bytes:
     """The SHA-256 of a file, on disk or in a zip."""
-    if path.exists() or not on_disk(path):
-        if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe would never end
-            raise Unusable("it is not a regular file")
-        source: IO[bytes] = path.open("rb")
-    elif is_video(path.name):
-        source = _unpacked(path)
-    else:
-        return hashlib.sha256(read(path, limits.MAX_TEXT_BYTES)).digest()
-    with source:
-        return hashlib.file_digest(source, "sha256").digest()  # type: ignore[call-overload, no-any-return]
+    try:
+        status = path.stat()
+    except OSError:
+        if not on_disk(path):
+            raise
+        if not is_video(path.name):
+            return hashlib.sha256(read(path, limits.MAX_TEXT_BYTES)).digest()
+        return _digest_of(_unpacked(path))
+    if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
+        raise Unusable("it is not a regular file")
+    return _digest_of(path.open("rb", buffering=0))
 
 
 def close_all() -> None:
     _zip.cache_clear()
     _video.cache_clear()
+
+
+def _digest_of(source: IO[bytes]) -> bytes:
+    """hashlib.file_digest clears a buffer for each file, which takes longer than hashing a dump."""
+    digest = hashlib.sha256()
+    with source:
+        while block := source.read(_BLOCK_BYTES):
+            digest.update(block)
+    return digest.digest()
 
 
 def _video_at(path: Path) -> "Video | None":

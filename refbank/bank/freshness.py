@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from refbank._files import containers
@@ -15,7 +16,15 @@ from refbank.framemeta import meta_files
 from refbank.pictures import read_bytes
 from refbank.profile import find_profile, load_profile
 from refbank.progress import Reporter
-from refbank.references import NoScenes, References, Take, find_references
+from refbank.references import (
+    VARIANTS_FOLDER,
+    NoScenes,
+    References,
+    Take,
+    _references_in,
+    _top,
+    find_references,
+)
 
 
 def _files(take: Take) -> list[Path]:
@@ -67,6 +76,8 @@ def require_fresh(bank: Bank, in_use: Collection[str], reporter: Reporter) -> No
         raise BankError(
             f"The profile {bank.profile_source} changed since the bank was built. Run `refbank build`."
         )
+    if _is_fresh_in_use(bank, in_use):
+        return
     if not (references := _references_here(bank)):
         # A bank holds all that it needs, and may travel alone.
         reporter.say(f"No references in {bank.references}: the bank is taken to be up to date.")
@@ -94,6 +105,31 @@ def profile_changed(bank: Bank) -> bool:
     except RefbankError:  # not on this machine
         return False
     return load_profile(bank.profile_source).model_dump() != bank.profile.model_dump()
+
+
+def _is_fresh_in_use(bank: Bank, in_use: Collection[str]) -> bool:
+    """The usual answer, without listing the frames of the scenes that are not in use."""
+    try:
+        top = _top(bank.references)
+        idle = {at for at in (*top.folders, *top.containers) if _is_idle(at, bank, in_use)}
+        if not idle:
+            return False
+        folders, packed = (
+            tuple(at for at in part if at not in idle) for part in (top.folders, top.containers)
+        )
+        references = _references_in(bank.references, replace(top, folders=folders, containers=packed))
+    except RefbankError:
+        return False
+    unlisted = {containers.title_of(path) for path in idle} - {take.scene for take in references.takes}
+    changed = _changed_scenes(bank, references.takes, in_use)
+    return changed == sorted(unlisted) and special_digest(references) == bank.index.special_screens
+
+
+def _is_idle(path: Path, bank: Bank, in_use: Collection[str]) -> bool:
+    scene = containers.title_of(path)
+    return (
+        scene not in in_use and len(bank.scenes.get(scene, ())) == 1 and not (path / VARIANTS_FOLDER).exists()
+    )
 
 
 def _references_here(bank: Bank) -> References | None:

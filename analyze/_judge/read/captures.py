@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,6 +51,8 @@ class Found:
     folders: tuple[Path, ...]  # also zips, videos, and paths inside a zip
     # What is not judged, each with the reason as a phrase.
     skipped: tuple[tuple[Path, str], ...] = field(default=(), compare=False)
+    # By folder, as the search listed them. Pass them to load_run, which would list them again.
+    dumps: Mapping[Path, tuple[FrameFile, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -80,16 +82,16 @@ def find_runs(folder: Path, scenes: Collection[str] = ()) -> Found:
     if not runs:
         raise _no_dumps(folder)
     runs.sort(key=lambda run: [natural_key(part) for part in run.parts])
-    skipped = skipped_in(folder, {run: _dumps_or_none(run) for run in runs})
-    return Found(runs != [folder], tuple(runs), tuple(skipped))
+    dumps = {run: _dumps_or_none(run) for run in runs}
+    return Found(runs != [folder], tuple(runs), tuple(skipped_in(folder, dumps)), dumps)
 
 
-def load_run(folder: Path, name: str | None = None) -> Run:
+def load_run(folder: Path, name: str | None = None, dumps: tuple[FrameFile, ...] = ()) -> Run:
     """`name` is the run's entry in Found.names; by default, its folder's name."""
     listing = unwrapped(scan(folder))
     attempts = attempts_in(listing)
     record = record_in([*attempts[-1:], listing], ancestry(folder)[1:])
-    dumps = dumps_in(listing, attempts, _LIMIT)
+    dumps = dumps or dumps_in(listing, attempts, _LIMIT)
     if not dumps:
         raise _no_dumps(attempts[-1].path if attempts else folder, record)
     return _run(folder, name, dumps, record)
