@@ -128,6 +128,8 @@ def test_streaks(past, letters, since, last_good, flaky):
 def test_builds_in_which_nothing_works_make_no_scene_flaky(past):
     add_builds(past, A=".b.b.", B=".b.b.")
     assert not any(scene["flaky"] for scene in scenes_of(past).values())
+    add_builds(past, A=".b.b.", B="bbbbb")
+    assert scenes_of(past)["A"]["flaky"]
 
 
 def test_a_scene_that_is_no_longer_run_does_not_count_as_validated(past):
@@ -206,6 +208,13 @@ def test_a_thousand_builds_of_63_scenes(past, visit):
     assert page.inner_text("h1") == "62 of 63 scenes validated in b999, the latest of 1,000 builds"
     assert [caption for caption, _ in figures(page, "SCENE-9")][:2] == ["Last good b500", "First bad b501"]
     assert page.locator("#grid .cell").count() == 64
+
+
+def test_the_page_shows_the_regression_behind_a_crash_and_counts_the_builds_without_a_run(past, visit):
+    add_builds(past, A=".-?xx.", B="......")
+    page = visit(past / "history.html")
+    assert [caption for caption, _ in figures(page, "A")][:3] == ["Last good 1", "First bad 3", "First regression 4"]
+    assert "Broke in 3, or in the build before, where it was not run. Validated in 6." in page.inner_text("section")
 
 
 def test_names_and_reasons_stay_text_on_the_page(past, visit):

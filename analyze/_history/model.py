@@ -1,5 +1,6 @@
 """What a history holds, and what follows from it for each scene."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,8 +55,8 @@ class History:
     @cached_property
     def standings(self) -> list[Standing]:
         """What needs attention comes first."""
-        working = {own.build for results in self.results.values() for own in results if _is_good(own)}
-        standings = [self._standing(results, working) for results in self.results.values()]
+        wrecks = self._wrecks()
+        standings = [self._standing(results, wrecks) for results in self.results.values()]
         order = ("fail", "doubt", "pass")
         return sorted(
             standings,
@@ -66,13 +67,18 @@ class History:
             ),
         )
 
-    def _standing(self, results: list[Result], working: set[int]) -> Standing:
+    def _wrecks(self) -> set[int]:
+        """Builds that fail in several scenes and pass in none, as one that does not boot."""
+        able = [own for results in self.results.values() if any(map(_is_good, results)) for own in results]
+        scenes = Counter(own.build for own in able)
+        return {build for build in scenes if scenes[build] > 1} - {own.build for own in able if _is_good(own)}
+
+    def _standing(self, results: list[Result], wrecks: set[int]) -> Standing:
         latest, places = results[-1], range(len(results))[::-1]
         other = next((n for n in places if results[n].verdict != latest.verdict), -1)
         good = next((n for n in places if _is_good(results[n])), -1)
         builds = [self.builds[own.build] for own in results]
-        # A build in which nothing works, as one that does not boot, says nothing about this scene.
-        telling = [own for own in results if own.build in working or len(self.results) == 1]
+        telling = [own for own in results if own.build not in wrecks]
         return Standing(
             scene=latest.scene,
             latest=latest,

@@ -28,7 +28,8 @@ def write_page(history: History, folder: Path) -> None:
         "builds": [build._asdict() for build in history.builds.values()],
         "scenes": [_scene(own, history.results[own.scene], columns) for own in history.standings],
     }
-    page = render("history/page.html", headline=headline(history), data=dumps(data))
+    latest = history.builds[max(history.builds)].headline if history.builds else ""
+    page = render("history/page.html", headline=headline(history), latest=latest, data=dumps(data))
     write_text(folder / PAGE, page, "--history")
 
 

@@ -8,7 +8,9 @@ function card(scene, column) {
   const shown = [];
   if (broke && broke.lastGood !== null) shown.push(["Last good", broke.lastGood]);
   if (broke) shown.push(["First bad", broke.firstBad]);
-  if (outcome !== "none" && column !== broke?.firstBad) shown.push([column === LATEST ? "Latest" : "In", column]);
+  if (broke?.firstFail) shown.push(["First regression", broke.firstFail]);
+  const isShown = shown.some(([, own]) => own === column);
+  if (outcome !== "none" && !isShown) shown.push([column === LATEST ? "Latest" : "In", column]);
   const faulty = shown.map(([, own]) => scene.details[own]).find((detail) => detail?.expected);
   const figures = shown.map(([role, own]) => buildFigure(role, scene, own, faulty?.box));
   if (faulty) {

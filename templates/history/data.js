@@ -25,5 +25,9 @@ function breakBefore(scene, column) {
   if (bad === null) return null;
   const isGood = (outcome) => outcome === "pass";
   const lastGood = seek(scene, bad, -1, isGood);
-  return { lastGood, firstBad: seek(scene, lastGood ?? 0, 1, isBad), fixed: seek(scene, bad, 1, isGood) };
+  const firstBad = seek(scene, lastGood ?? 0, 1, isBad);
+  const fixed = seek(scene, bad, 1, isGood);
+  // A crash may come first, and hide in which build the picture went wrong.
+  const fail = seek(scene, firstBad, 1, (outcome) => outcome === "fail");
+  return { lastGood, firstBad, fixed, firstFail: fail > firstBad && fail <= bad ? fail : null };
 }
