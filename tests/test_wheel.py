@@ -9,6 +9,13 @@ import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parent.parent
+USERS_TEST = """
+from refbank.demo import play
+from refbank.pixels import to_rgb
+
+def test_fishing(refbank):
+    refbank.assert_validated({d.number: to_rgb(d.picture) for d in play("FISHING-1")}, scene="FISHING-1")
+"""
 
 
 def run(*command, cwd, **settings):
@@ -20,12 +27,12 @@ def run(*command, cwd, **settings):
     return done.stdout
 
 
-def test_the_installed_wheel_runs_the_demo(tmp_path):
+def test_the_installed_wheel_runs_the_demo_and_the_fixture(tmp_path):
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist", CHECKOUT, cwd=tmp_path)
     (wheel,) = (tmp_path / "dist").glob("*.whl")
     venv.create(tmp_path / "env", with_pip=True)
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(scripts / "python", "-m", "pip", "install", "--quiet", "--no-compile", wheel, cwd=tmp_path)
+    run(scripts / "python", "-m", "pip", "install", "--quiet", "--no-compile", wheel, "pytest", cwd=tmp_path)
     assert "torch==" not in run(scripts / "python", "-m", "pip", "freeze", cwd=tmp_path)
 
     offline = {"HF_HUB_OFFLINE": "1", "REFBANK_CACHE": str(tmp_path / "cache")}
@@ -37,4 +44,10 @@ def test_the_installed_wheel_runs_the_demo(tmp_path):
     assert all(path.with_name("vision-review.html").is_file() for path in summaries)
     assert ".html" in printed
     assert "--expected-scene" in run(scripts / "analyze-run", "--help", cwd=tmp_path)
+
+    (tmp_path / "test_game.py").write_text(USERS_TEST)
+    bank = next((tmp_path / "demo").rglob(".refbank"))
+    assert "1 passed" in run(
+        scripts / "pytest", "test_game.py", "--refbank-bank", bank, cwd=tmp_path, **offline
+    )
     shutil.rmtree(tmp_path / "env")  # pytest keeps its last three runs, and this is half a gigabyte

@@ -12,7 +12,10 @@ from refbank.errors import ModelUnavailable
 from refbank.modelcache import key_of
 from refbank.modelfiles import canonical, model_folder, sha256_of
 
-INSTALL_HINT = 'Captions need the explain extra: pip install "refbank[explain]".'
+INSTALL_HINT = (
+    'Captions need the explain extra: pip install "refbank[explain]". '
+    "Without it, as on an Intel Mac, pass a model server's URL to --explainer."
+)
 CONFIG, WEIGHTS, GENERATION = "config.json", "model.safetensors", "generation_config.json"
 # transformers takes the processor from whichever of these a model has. No code is ever downloaded.
 SIDE_FILES = (
