@@ -55,7 +55,7 @@ def report(
         from analyze.explain import with_explanations
 
         analysis = with_explanations(analysis, judged.pictures, bank.profile, explainer)
-    entry = write_run_report(analysis, judged.pictures, job.out)
+    entry = write_run_report(analysis, judged.pictures, job.out, brief=bool(job.terms))
     stills = write_stills(analysis, judged.pictures, job.out) if job.stills else None
     entry = replace(entry, stills=stills, digest=digest, seconds=seconds)
     if job.terms:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, WebPImagePlugin
 
 from refbank.folders import ASSETS_FOLDER
-from refbank.pixels import Picture, Sprite, channels, count
+from refbank.pixels import Mask, Picture, Sprite, channels, count
 
 TILE = 16  # pixels a side
 SHEET_COLUMNS = 64
@@ -25,6 +25,7 @@ CLEAR = np.uint32(0xFF000000)  # a Picture's top byte is 0, which leaves it free
 _NO_TILE = -1
 
 _Numbers = NDArray[np.int64]
+_Pixels = Picture | Mask  # a mask is drawn black on clear, and is a quarter the work to compare and look up
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Tiled:
 
 @dataclass
 class _Series:
-    pixels: Picture  # of its last picture
+    pixels: _Pixels  # of its last picture
     tiles: _Numbers
     base: int
     base_tiles: _Numbers
@@ -52,7 +53,8 @@ def save_picture(pixels: Picture, out: Path, kind: str) -> tuple[str, int]:
     size = pixels.shape[1], pixels.shape[0]
     encoded = io.BytesIO()
     image = Image.frombytes("RGBA", size, channels(pixels ^ CLEAR).tobytes(), "raw", "BGRA")
-    image.save(encoded, "WEBP", lossless=True, quality=0, method=0)  # the least effort: no loss either way
+    # Named by its plugin, or Pillow would import all of them. The least effort: no loss either way.
+    image.save(encoded, WebPImagePlugin.WebPImageFile.format, lossless=True, quality=0, method=0)
     data = encoded.getvalue()
     address = f"{ASSETS_FOLDER}/{kind}-{hashlib.sha256(data).hexdigest()[:16]}.webp"
     (out / ASSETS_FOLDER).mkdir(exist_ok=True)
@@ -74,6 +76,17 @@ class Atlas:
 
     def add_whole(self, picture: Picture, series: str) -> int:
         """Add a picture that is likely to resemble the last one of its series. Gives its number."""
+        return self._add_to_series(picture, series)
+
+    def add_shade(self, mask: Mask, series: str) -> int:
+        """As add_whole, for a mask of the whole picture."""
+        return self._add_to_series(mask, series)
+
+    def add_stencil(self, mask: Mask, x: int, y: int) -> int:
+        padded = _padded(mask)
+        return self._add(x, y, mask, None, self._tiles(padded, _tiles_with(padded.astype(bool, copy=False))))
+
+    def _add_to_series(self, picture: _Pixels, series: str) -> int:
         pixels, last = _padded(picture), self._series.get(series)
         if last is None or last.pixels.shape != pixels.shape:
             tiles = self._tiles(pixels, np.ones(_grid(pixels), bool))
@@ -107,28 +120,32 @@ class Atlas:
         if len(self._numbers) > REMEMBERED_TILES:
             self._numbers.clear()
 
-    def _add(self, x: int, y: int, picture: Picture, base: int | None, tiles: _Numbers) -> int:
+    def _add(self, x: int, y: int, picture: _Pixels, base: int | None, tiles: _Numbers) -> int:
         runs = _runs(tiles)
         self.pictures.append(Tiled(x, y, picture.shape[1], picture.shape[0], base, runs))
         self.size += 70 + 3 * len(runs)
         return len(self.pictures) - 1
 
-    def _tiles(self, pixels: Picture, wanted: NDArray[np.bool_]) -> _Numbers:
+    def _tiles(self, pixels: _Pixels, wanted: NDArray[np.bool_]) -> _Numbers:
         """The tile's number for each wanted place, row by row."""
         rows, columns = wanted.shape
         chosen = pixels.reshape(rows, TILE, columns, TILE).swapaxes(1, 2)[wanted]
-        contents = np.ascontiguousarray(chosen).reshape(-1, TILE * TILE).view(f"V{4 * TILE * TILE}")
-        tiles = np.full(wanted.size, _NO_TILE, np.int64)
-        tiles[wanted.ravel()] = [self._number(content) for content in contents.ravel().tolist()]
+        contents = (
+            np.ascontiguousarray(chosen).reshape(-1, TILE * TILE).view(f"V{pixels.itemsize * TILE * TILE}")
+        )
+        tiles, known = np.full(wanted.size, _NO_TILE, np.int64), self._numbers
+        tiles[wanted.ravel()] = [
+            known[c] if c in known else self._store(c) for c in contents.ravel().tolist()
+        ]
         return tiles
 
-    def _number(self, content: bytes) -> int:
-        number = self._numbers.get(content)
-        if number is None:
-            number = self._numbers[content] = len(self.sheets) * SHEET_TILES + len(self._waiting)
-            self._waiting.append(content)
-            if len(self._waiting) == SHEET_TILES:
-                self.flush()
+    def _store(self, content: bytes) -> int:
+        number = self._numbers[content] = len(self.sheets) * SHEET_TILES + len(self._waiting)
+        if len(content) == TILE * TILE:  # a mask's
+            content = (~np.frombuffer(content, bool) * CLEAR).tobytes()
+        self._waiting.append(content)
+        if len(self._waiting) == SHEET_TILES:
+            self.flush()
         return number
 
 
@@ -136,11 +153,12 @@ def _grid(pixels: NDArray[np.generic]) -> tuple[int, int]:
     return pixels.shape[0] // TILE, pixels.shape[1] // TILE
 
 
-def _padded(picture: Picture) -> Picture:
+def _padded(picture: _Pixels) -> _Pixels:
     height, width = picture.shape
     if not height % TILE and not width % TILE:
         return picture
-    pixels = np.full((height + -height % TILE, width + -width % TILE), CLEAR)
+    shape = height + -height % TILE, width + -width % TILE
+    pixels = np.zeros(shape, bool) if picture.dtype == bool else np.full(shape, CLEAR)
     pixels[:height, :width] = picture
     return pixels
 

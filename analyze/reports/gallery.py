@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from analyze.model import Analysis, Difference, FrameResult, Layer, Match, RunPictures, Shading, Wrong
-from analyze.reports.atlas import CLEAR, SHEET_COLUMNS, SHEET_TILES, TILE, Atlas
+from analyze.reports._accounts import played
+from analyze.reports.atlas import SHEET_COLUMNS, SHEET_TILES, TILE, Atlas
 from analyze.reports.folder import remove_assets
 from refbank.pixels import Sprite, count
 
 MATCHES = ("reference_match", "best_expected_match", "best_global_match")
 OUTSIDE_SCENE = ("lead_in", "tail")
+BRIEF_DUMPS = 8  # enough to see that a validated run is the scene, and where it was not checked
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,15 @@ class Shown:
     """The numbers of one dump's pictures in the atlas."""
 
     dump: int
-    matches: list[list[int] | None]  # the layers of each of MATCHES
+    matches: list[list[int] | None]  # the layers of each of MATCHES, and of the frame that was due
     marks: list[Mark]
     unchecked: Mark | None = None
+
+
+def shows_due(frame: FrameResult, has_wrong_pixels: bool) -> bool:
+    """Whether the frame that was due says more than the one that the dump was judged against."""
+    is_in_reference = frame.reference_match is not None and frame.reference_match.confidence == 1
+    return frame.due_match is not None and (is_in_reference or not has_wrong_pixels)
 
 
 class Gallery:
@@ -53,8 +61,9 @@ class Gallery:
                 return
             self._dumps[key] = self.atlas.add_whole(dump, "dumps")
         matches: list[Match | None] = [getattr(frame, name) for name in MATCHES]
-        layers = {match: self._match(index, match) for match in dict.fromkeys(matches) if match}
         marks = self._marks(self._pictures.difference(index))
+        matches.append(frame.due_match if shows_due(frame, bool(marks)) else None)
+        layers = {match: self._match(index, match) for match in dict.fromkeys(matches) if match}
         number = self._dumps[key]
         self.shown[index] = Shown(
             number,
@@ -96,8 +105,8 @@ class Gallery:
         for kind in (Wrong.MISSING, Wrong.EXTRA, Wrong.CHANGED):
             mask = difference.kinds == kind.value
             if pixels := count(mask):
-                stencil = Sprite(difference.box.x, difference.box.y, np.zeros(mask.shape, np.uint32), mask)
-                marks.append(Mark(kind.name.lower(), self.atlas.add_sprite(stencil), pixels))
+                number = self.atlas.add_stencil(mask, difference.box.x, difference.box.y)
+                marks.append(Mark(kind.name.lower(), number, pixels))
         return marks
 
     def _unchecked(self, index: int, dump: int) -> Mark | None:
@@ -112,21 +121,25 @@ class Gallery:
 
     def _shade(self, sprite: Sprite, shape: tuple[int, int]) -> Mark | None:
         """Stored whole, so that a backdrop around a moving actor costs only the tiles that change."""
-        stencil = Sprite(sprite.x, sprite.y, np.zeros(sprite.mask.shape, np.uint32), sprite.mask)
-        picture = stencil.over(np.full(shape, CLEAR))
-        if not (pixels := count(picture != CLEAR)):
+        mask, box = np.zeros(shape, bool), sprite.box.clipped(shape)
+        mask[box.slices] = sprite.mask[box.moved((-sprite.x, -sprite.y)).slices]
+        if not (pixels := count(mask)):
             return None
         # Boxes, backdrops and whole pictures take turns, so each size has a series of its own.
-        series = f"unchecked {4 * pixels // picture.size}"
-        return Mark("unchecked", self.atlas.add_whole(picture, series), pixels)
+        series = f"unchecked {4 * pixels // mask.size}"
+        return Mark("unchecked", self.atlas.add_shade(mask, series), pixels)
 
 
 def write_gallery(
-    analysis: Analysis, pictures: RunPictures, out: Path, opening: int, budget: float
+    analysis: Analysis, pictures: RunPictures, out: Path, opening: int, budget: float, brief: bool = False
 ) -> Gallery:
-    """Keep every dump if that fits in `budget` bytes, else an even sample that includes the opening one."""
-    chosen = [index for index, frame in enumerate(analysis.frames) if frame.state != "unreadable"]
-    thinned = False
+    """Keep every dump if that fits in `budget` bytes, else an even sample that includes the opening one.
+
+    `brief` keeps a sample in any case.
+    """
+    readable = [index for index, frame in enumerate(analysis.frames) if frame.state != "unreadable"]
+    chosen = _brief_sample(analysis, opening) if brief and len(readable) > BRIEF_DUMPS else readable
+    thinned = len(chosen) < len(readable)
     while True:
         gallery, done = Gallery(analysis, pictures, out), 0
         gallery.thinned = thinned
@@ -140,6 +153,20 @@ def write_gallery(
         # A fifth fewer than seemed to fit, so that another attempt is seldom needed.
         fitting = int(0.8 * done * budget / gallery.atlas.size)
         chosen, thinned = _sample(analysis.frames, opening, max(fitting, 1)), True
+
+
+def _brief_sample(analysis: Analysis, opening: int) -> list[int]:
+    """An even one, and a dump of each scene that it would miss."""
+    frames, chosen = analysis.frames, _sample(analysis.frames, opening, BRIEF_DUMPS)
+    for segment in played(analysis.summary):
+        own = [
+            index
+            for index, frame in enumerate(frames)
+            if segment.first_frame <= frame.frame_number <= segment.last_frame and frame.state != "unreadable"
+        ]
+        if own and not set(own) & set(chosen):
+            chosen.append(own[len(own) // 2])
+    return sorted(chosen)
 
 
 def _sample(frames: Sequence[FrameResult], opening: int, most: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analyze.reports._accounts import share_text
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 def _environment() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
     from markupsafe import Markup, escape
+
+    from analyze.reports._compiled import CompiledTemplates
 
     folder = shipped("templates")
 
@@ -36,6 +39,7 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=CompiledTemplates(Path(__file__)),
     )
     environment.globals.update(inline=inline, MODE_WORDS=MODE_WORDS, VERDICT_WORDS=VERDICT_WORDS)
     environment.filters.update(

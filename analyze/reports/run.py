@@ -1,9 +1,10 @@
 """One run's report: its JSON files, its page and the page's pictures."""
 
+from collections.abc import Sequence
 from math import inf
 from pathlib import Path
 
-from analyze.model import Analysis, RunPictures
+from analyze.model import Analysis, FrameResult, RunPictures
 from analyze.reports._accounts import played, unchecked_line
 from analyze.reports.documents import analysis_text, dumps, summary_json
 from analyze.reports.entry import RunEntry, outcome_of, scene_of
@@ -28,9 +29,11 @@ VALIDATED_LIMIT = 1_000_000
 FIXED_COST = 120_000  # the page's own code and the thumbnail
 _DUMP_COST = 120  # the page's list of one dump's pictures
 LEAST_FOR_PICTURES = 400_000  # even where a long run's JSON alone passes the limit
+PLAINLY_UNLIKE = 0.5  # match score; below it, anyone sees that the dump is not the expected scene
 
 
-def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> RunEntry:
+def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path, brief: bool = False) -> RunEntry:
+    """`brief` keeps few pictures of a validated run: in a batch, hardly any of those is opened."""
     summary, opening = analysis.summary, opening_index(analysis)
     frames_text = analysis_text(analysis)
     summary_text = dumps(summary_json(summary), indent=2) + "\n"
@@ -41,7 +44,9 @@ def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> Ru
     check_writable(out)
     remove_run_report(out)
     with writing(out):
-        gallery = write_gallery(analysis, pictures, out, opening, budget)
+        gallery = write_gallery(
+            analysis, pictures, out, opening, budget, brief and summary.verdict == "validated"
+        )
         thumbnail = write_thumbnail(analysis, pictures, opening, out)
     view = {**gallery.page_data(), "opening": opening, "verdict_words": VERDICT_WORDS}
     page = render(
@@ -52,6 +57,7 @@ def write_run_report(analysis: Analysis, pictures: RunPictures, out: Path) -> Ru
         not_checked=unchecked_line(summary),
         shaded=any(shown and shown.unchecked for shown in gallery.shown),
         kept=sum(map(bool, gallery.shown)) if gallery.thinned else None,
+        brief=brief,
         data={"summary": summary_text, "analysis": frames_text, "view": dumps(view)},
     )
     write_text(out / REVIEW, page)
@@ -67,7 +73,7 @@ def opening_index(analysis: Analysis) -> int:
     candidates = _candidates(analysis)
     for index in candidates:
         if frames[index].frame_number == summary.first_bad_frame:
-            return index
+            return _first_telling(frames, index)
     readable = [index for index in candidates if frames[index].state != "unreadable"]
     scene = [index for index in readable if frames[index].state not in ("lead_in", "tail")]
     doubtful = [index for index in scene if frames[index].state == "doubtful"]
@@ -77,6 +83,21 @@ def opening_index(analysis: Analysis) -> int:
         return (scene or readable or [0])[-1]
     lively = [index for index in scene if frames[index].sprites_visible] or scene
     return lively[len(lively) // 2]
+
+
+def _first_telling(frames: Sequence[FrameResult], first_bad: int) -> int:
+    """A wrong scene may start much like the right one, and a freeze on a pose that the reference holds."""
+
+    def likeness(frame: FrameResult) -> float:
+        judged, due, best = frame.reference_match, frame.due_match, frame.best_expected_match
+        if frame.state == "frozen":
+            return bool(judged and due and judged.pose == due.pose)
+        return max(best.confidence, PLAINLY_UNLIKE) if due and best else 0
+
+    if not likeness(frames[first_bad]):
+        return first_bad
+    alike = [n for n in range(first_bad, len(frames)) if frames[n].state == frames[first_bad].state]
+    return min((n for n in alike if frames[n].due_match), key=lambda index: likeness(frames[index]))
 
 
 def _candidates(analysis: Analysis) -> list[int]:

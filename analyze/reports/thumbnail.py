@@ -8,10 +8,12 @@ import numpy as np
 
 from analyze.model import Analysis, Finding, RunPictures
 from analyze.reports.atlas import CLEAR, save_picture
+from analyze.reports.gallery import shows_due
 from refbank.pixels import Box, Picture, channels, from_channels
 
 WIDTH, HEIGHT, GAP = 128, 90, 4  # pixels: of each half, and between them
 MARGIN = 12  # pixels of surroundings
+BLANK = ("black", "title", "ocean")
 OUTLINE, OUTLINE_EDGE = (0, 230, 255, 0), (0, 0, 0, 0)  # yellow in black, as on the run's page
 
 
@@ -22,12 +24,17 @@ def write_thumbnail(analysis: Analysis, pictures: RunPictures, index: int, out: 
     if not analysis.frames or (dump := pictures.dump(index)) is None:
         return None
     frame = analysis.frames[index]
-    finding = (findings[0].box if findings else None) or frame.mismatch_box
-    match = frame.reference_match or frame.best_expected_match
+    starts_here = findings and findings[0].first_frame == frame.frame_number
+    finding = (findings[0].box if starts_here else None) or frame.mismatch_box
+    due = frame.due_match if shows_due(frame, finding is not None) else None
+    match = due or frame.reference_match or frame.best_expected_match
     layers = pictures.reference(index, match) if match else []
     seen = pictures.reference(index, frame.best_global_match) if frame.best_global_match else []
     actors = [layer.sprite.box for layer in (*layers[1:], *seen[1:])]  # as expected, and as they seem to be
-    view = _view(finding or (reduce(Box.union, actors) if actors else None), dump.shape)
+    is_blank = (
+        frame.state == "mismatch" and frame.screen_type in BLANK
+    )  # a piece of a title can pass for a scene
+    view = _view(finding or (reduce(Box.union, actors) if actors and not is_blank else None), dump.shape)
 
     canvas = np.full((HEIGHT, 2 * WIDTH + GAP), CLEAR)
     canvas[:, :WIDTH] = _cut(dump, view, finding)
