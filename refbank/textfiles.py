@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _Model = TypeVar("_Model", bound="BaseModel")
 PARTIAL_SUFFIX = ".partial"
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[\]}])')
 # pydantic speaks of Python's types.
 _PLAINER = {
     "extra_forbidden": "there is no such key here. Check its spelling and its place",
@@ -46,10 +48,13 @@ def read_text(path: Path) -> str:
         raise RefbankError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, trailing_commas: bool = False) -> Any:
+    """`trailing_commas` is for lists of one entry a line, from which people delete the last."""
     try:
         if not (text := read_text(path)).strip():
             raise RefbankError(f"{path} is empty. Write it again, or delete it.")
+        if trailing_commas:
+            text = _STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or " ", text)
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise RefbankError(f"{path} is not valid JSON: {error}.") from error

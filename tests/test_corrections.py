@@ -1,6 +1,7 @@
 """Corrections: the file, `refbank label`, and the page from the click to the rebuilt bank."""
 
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -205,3 +206,35 @@ def test_names_and_captions_stay_text(world, visit, tmp_path):
     opened(page, ODD_NAME).get_by_label("Action").fill("<i>é</i>")
     world.run("label", saved(page, tmp_path))
     assert world.at(ODD_NAME, 10).action.value == "<i>é</i>"
+
+
+@pytest.mark.parametrize("deleted", ["first, ]", "last"])
+def test_deleting_any_line_of_the_kept_file_takes_its_correction_back(world, deleted):
+    world.correct({"scene": "PLAY-1", "action": "first, ]"}, {"scene": "PLAY-2", "action": "last"})
+    path = world.references / CORRECTIONS
+    path.write_text("".join(line for line in path.read_text().splitlines(True) if deleted not in line))
+    world.build()
+    actions = [world.at(scene, 10).action for scene in ("PLAY-1", "PLAY-2")]
+    assert {action.value for action in actions if action} == {"first, ]", "last"} - {deleted}
+
+
+def test_the_page_gives_a_correction_of_some_frames_with_those_frames(world, visit):
+    world.correct(
+        {"scene": "PLAY-2", "frames": "5-9, 12", "present": ["Snips"], "action": "waves", "family": "SPORT"},
+        {"scene": "PLAY-2", "frames": "0", "absent": ["Pip"]},  # the title card
+        {"scene": "PLAY-1", "present": ["Snips"], "action": "flies a kite"},
+    )
+    page = visit(world.folder / "corrections.html")
+    assert card(page, "PLAY-2").locator("dd .tag, dd > div:not(.line)").all_inner_texts() == [
+        "no Pip in frame 0 from correction",
+        "Snips in frames 5-9, 12 from correction",
+        "PLAY (from name)",
+        "SPORT in frames 5-9, 12 (from correction)",
+        "waves in frames 5-9, 12 (from correction)",
+    ]
+    whole = card(page, "PLAY-1").inner_text()
+    assert "Snips from correction" in whole and "flies a kite (from correction)" in whole
+    page.get_by_role("button", name="Clusters").click()
+    assert re.search(
+        r"waves in \d+% \(from", card(page, f"Cluster {world.at('PLAY-2', 6).cluster}").inner_text()
+    )

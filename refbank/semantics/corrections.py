@@ -96,7 +96,7 @@ class _File(_Table):
 
 
 def read_corrections(path: Path) -> tuple[Correction, ...]:
-    return validated(_File, read_json(path), path).corrections
+    return validated(_File, read_json(path, trailing_commas=True), path).corrections
 
 
 def kept_corrections(references: Path) -> tuple[Correction, ...]:

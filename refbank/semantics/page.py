@@ -1,16 +1,17 @@
 """corrections.html: the bank's scenes and clusters, where a person corrects their labels."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from refbank.bank.reader import Bank
 from refbank.resources import shipped
+from refbank.semantics._card_labels import cluster_labels, scene_labels
 from refbank.semantics.clusters import Cluster
 from refbank.semantics.corrections import FORMAT_VERSION, Correction, spelled_frames
-from refbank.semantics.labels import Label, Stretch, TakeLabels
+from refbank.semantics.labels import Stretch, TakeLabels
 from refbank.semantics.thumbnails import thumbnail_url
 from refbank.textfiles import printable
 
@@ -55,7 +56,7 @@ def _scene_card(bank: Bank, take: TakeLabels) -> _Card | None:
         "range": [first, last],
         "places": [{"scene": take.scene, "variant": take.variant}],
         "pictures": [poses[(2 * at + 1) * len(poses) // (2 * count)] for at in range(count)],
-        **_labels(live),
+        **scene_labels(take.stretches, live),
     }
 
 
@@ -76,7 +77,7 @@ def _cluster_cards(takes: Sequence[TakeLabels], clusters: Sequence[Cluster]) -> 
                 for (scene, variant), own in ranges[number].items()
             ],
             "pictures": _centre_to_edge(cluster.poses),
-            **_labels(members[number]),
+            **cluster_labels(members[number]),
         }
         for number, cluster in enumerate(clusters)
     ]
@@ -85,36 +86,6 @@ def _cluster_cards(takes: Sequence[TakeLabels], clusters: Sequence[Cluster]) -> 
 def _centre_to_edge(poses: Sequence[int]) -> list[int]:
     steps = PICTURES_ON_A_CARD - 1
     return list(dict.fromkeys(poses[at * (len(poses) - 1) // steps] for at in range(steps + 1)))
-
-
-def _labels(stretches: Sequence[Stretch]) -> _Card:
-    """Each sighting with the share of the stretches that it holds for, and the best of the other labels."""
-    confidences: dict[tuple[str, bool, str], list[float]] = defaultdict(list)
-    for stretch in stretches:
-        for sighting in (*stretch.actors, *stretch.objects):
-            if not sighting.scenery and (sighting.present or sighting.source == "correction"):
-                confidences[sighting.name, sighting.present, sighting.source].append(sighting.confidence)
-    sightings = [
-        {
-            "name": name,
-            "present": present,
-            "source": source,
-            "share": round(len(own) / len(stretches), 3),
-            "confidence": round(sum(own) / len(own), 2),
-        }
-        for (name, present, source), own in sorted(confidences.items())
-    ]
-    return {
-        "sightings": sightings,
-        "family": _best(stretch.family for stretch in stretches),
-        "action": _best(stretch.action for stretch in stretches),
-        "caption": _best(stretch.caption for stretch in stretches),
-    }
-
-
-def _best(labels: Iterable[Label | None]) -> dict[str, object] | None:
-    counts = Counter(filter(None, labels))
-    return vars(max(counts, key=lambda label: (label.confidence, counts[label]))) if counts else None
 
 
 def _rendered(data: object, families: list[str], unmatched: list[str]) -> bytes:

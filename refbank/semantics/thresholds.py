@@ -1,6 +1,6 @@
 """Every number that labelling depends on."""
 
-RECIPE = 1  # raise it when the same bank would get other documents
+RECIPE = 2  # raise it when the same bank would get other documents
 
 # Confidences rank the sources. They are not measured probabilities.
 TWIN_CONFIDENCE = 0.95  # the same pixels as a frame that has frame-meta

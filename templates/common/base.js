@@ -19,6 +19,11 @@ function optional(work) {
   }
 }
 
+function download(name, value) {
+  const href = URL.createObjectURL(new Blob([`${JSON.stringify(value, null, 1)}\n`], { type: "application/json" }));
+  Object.assign(element("a"), { href, download: name }).click();
+}
+
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
 
 function setTheme(theme) {
@@ -44,12 +49,16 @@ function bind(pageActions, pageKeys) {
     actions[name](argument);
   };
   const commandFor = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return null;
-    if ($("help").open && event.key !== "?") return null;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox]), select")) return null;
+    if (event.key === " " && event.target.matches("button, input, summary")) return null; // it presses them
+    if (event.key === "Enter" && event.target.matches("button, a, summary")) return null;
+    if (document.querySelector("dialog[open]") && !($("help").open && event.key === "?")) return null;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     return (event.shiftKey && keys[`Shift+${key}`]) || keys[key];
   };
   addEventListener("click", (event) => {
+    // After a mouse's click, Space is the page's key again.
+    if (event.detail) event.target.closest("button")?.blur();
     const button = event.target.closest("[data-do]");
     if (!button) return;
     event.preventDefault(); // a link's own address is for a page without scripts
@@ -61,8 +70,6 @@ function bind(pageActions, pageKeys) {
     event.preventDefault();
     run(command);
   });
-  // Firefox presses the focused button when Space comes up.
-  addEventListener("keyup", (event) => commandFor(event) && event.preventDefault());
 }
 
 function restoreTheme() {

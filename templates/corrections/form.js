@@ -16,7 +16,7 @@ function presenceSelect(name) {
 }
 
 function makeForm(card, subjects) {
-  const family = textInput("family", card.family.value);
+  const family = textInput("family", card.family?.value ?? "");
   family.setAttribute("list", "families");
   const form = element(
     "form",

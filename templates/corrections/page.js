@@ -17,21 +17,33 @@ function picture(pose, card) {
   return element("figure", "", image, element("figcaption", "muted", text));
 }
 
-function sightingTag({ name, present, source, share, confidence }) {
-  const part = share < 1 ? ` in ${clamp(Math.round(share * 100), 1, 99)}%` : "";
-  return element("span", "tag", `${present ? "" : "no "}${name}${part} `, muted(credit(source, confidence)));
+// Where a label holds, if not everywhere.
+function extent({ frames, share }) {
+  if (frames) return ` in ${/[-,]/.test(frames) ? "frames" : "frame"} ${frames}`;
+  return share < 1 ? ` in ${clamp(Math.round(share * 100), 1, 99)}%` : "";
+}
+
+function sightingTag(sighting) {
+  const { name, present, source, confidence } = sighting;
+  return element("span", "tag", `${present ? "" : "no "}${name}${extent(sighting)} `, muted(credit(source, confidence)));
 }
 
 function labelled(label) {
   const model = label.model ? `; model-labelled: ${label.model.split("/").pop()}` : "";
-  return [`${label.value} `, muted(`(${credit(label.source, label.confidence)}${model})`)];
+  return [`${label.value}${extent(label)} `, muted(`(${credit(label.source, label.confidence)}${model})`)];
+}
+
+// The label of most of the card, and under it each correction of a part.
+function withParts(label, parts) {
+  const lines = [...(label ? [labelled(label)] : []), ...parts.map(labelled)];
+  return lines.length > 0 && lines.map((line) => element("div", "", ...line));
 }
 
 function facts(card) {
   const rows = {
     Seen: [card.sightings.length ? element("div", "line", ...card.sightings.map(sightingTag)) : muted("not known")],
-    Family: labelled(card.family),
-    Action: card.action && card.action.value !== card.caption?.value && labelled(card.action),
+    Family: withParts(card.family, card.family_parts),
+    Action: withParts(card.action?.value !== card.caption?.value && card.action, card.action_parts),
     Caption: card.caption && labelled(card.caption),
     Scenes: !card.range && [[...new Set(card.places.map((place) => place.scene))].join(", ")],
   };
@@ -102,9 +114,7 @@ function save() {
     faulty.form.parentElement.open = true;
     faulty.form.reportValidity();
   } else if (corrections().length) {
-    const text = JSON.stringify({ format_version: data.format_version, corrections: corrections() }, null, 1);
-    const href = URL.createObjectURL(new Blob([`${text}\n`], { type: "application/json" }));
-    Object.assign(element("a"), { href, download: "corrections.json" }).click();
+    download("corrections.json", { format_version: data.format_version, corrections: corrections() });
     saved = JSON.stringify(corrections());
     showStatus();
   }
