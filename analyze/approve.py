@@ -18,7 +18,7 @@ from analyze._judge.read.footage import Footage, Frame, read_footage
 from analyze._judge.register.screens import BLANK_SCREENS
 from analyze.judge import Options, _judged
 from analyze.model import Summary
-from refbank import approvals
+from refbank import _replacing, approvals
 from refbank.approvals import Approval, Place
 from refbank.bank.reader import Bank
 from refbank.bank.store import writing
@@ -40,6 +40,7 @@ class Request:
     last: int | None = None
     jobs: int = 1
     force: bool = False  # approve what would let broken runs pass
+    replace: bool = False  # in place of the scene's captures, and not beside them
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,16 @@ class Plan:
     excerpt: Excerpt
     warnings: tuple[str, ...] = ()
     done_before: bool = False  # these very dumps are at `place` already
+    replaces: bool = False
 
 
 def plan_approval(request: Request, bank: Bank, reporter: Reporter) -> Plan:
     """Works out what would be added. Writes nothing."""
-    run, references = _one_run(request.capture), find_references(bank.references)
+    return _plan_for(_one_run(request.capture), request, bank, reporter)
+
+
+def _plan_for(run: Run, request: Request, bank: Bank, reporter: Reporter) -> Plan:
+    references = find_references(bank.references)
     scene = _scene_of(run, request.scene, references, bank)
     is_variant = scene in bank.scenes
     nameless = replace(run, record=replace(run.record, scene=None), labels=())
@@ -76,19 +82,27 @@ def plan_approval(request: Request, bank: Bank, reporter: Reporter) -> Plan:
     wanted = (_digest(footage), excerpt.dumps[0].file.number, excerpt.dumps[-1].file.number)
     for place, earlier in approvals.approvals_in(references):
         same_part = wanted[1:] == (earlier.first_frame, earlier.last_frame)
-        if place.scene == scene and earlier.dumps_sha256 == wanted[0]:
+        is_alone = not request.replace or [t.scene for t in references.takes].count(scene) == 1
+        if place.scene == scene and earlier.dumps_sha256 == wanted[0] and is_alone:
             if not same_part and (request.first is not None or request.last is not None):
                 raise RefbankError(
                     f"Frames {earlier.first_frame} to {earlier.last_frame} of this run are already "
                     f"{place.title}. Take that back first, with --undo."
                 )
             return Plan(run, place, excerpt, done_before=True)
-    place = approvals.place_for(references, scene, request.name, run.name)
+    replaces = request.replace and any(take.scene == scene for take in references.takes)
+    if replaces:
+        place = _replacing.place_of(references, scene)
+    else:
+        place = approvals.place_for(references, scene, request.name, run.name)
     is_chosen = request.first is not None or request.last is not None
     dangers = list(dangers_of(judged.outcome, excerpt, is_variant, is_chosen))
     if dangers and not request.force:
         raise RefbankError(f"Not approved. {dangers[0]} If that is what you want, pass --force.")
-    return Plan(run, place, excerpt, (*dangers, *_warnings(run, place, excerpt, judged.analysis.summary)))
+    warnings = [*dangers, *_warnings(run, place, excerpt, judged.analysis.summary, replaces)]
+    if replaces:
+        warnings += _replacing.losses(references, scene, bank.profile, len(excerpt.dumps))
+    return Plan(run, place, excerpt, tuple(warnings), replaces=replaces)
 
 
 def _chosen(request: Request, timeline: Timeline, is_variant: bool) -> list[Frame]:
@@ -115,7 +129,12 @@ def add_approval(plan: Plan, bank: Bank, reporter: Reporter) -> None:
     dumps = reporter.track(excerpt.dumps, len(excerpt.dumps), "Copying")
     frames = ((dump.file.number, encode_png(excerpt.picture(dump))) for dump in dumps)
     with writing(bank.folder, reporter.say):  # no build reads the references meanwhile
-        approvals.add(plan.place, frames, record.boot_string, approval)
+        if plan.replaces:
+            _replacing.replace(
+                find_references(bank.references), plan.place, frames, record.boot_string, approval
+            )
+        else:
+            approvals.add(plan.place, frames, record.boot_string, approval)
 
 
 def plan_undo(capture: Path | None, scene: str | None, name: str | None, bank: Bank) -> Place:
@@ -136,7 +155,10 @@ def plan_undo(capture: Path | None, scene: str | None, name: str | None, bank: B
         found = [pair for pair in found if pair[1].dumps_sha256 == digest]
     if not found:
         raise RefbankError(f"No approval fits. Name one with --scene and --name. Approved: {listed}.")
-    place = found[-1][0]
+    return _without_variants(found[-1][0], references)
+
+
+def _without_variants(place: Place, references: References) -> Place:
     inside = [t.variant for t in references.takes if place.folder in t.folder.parents]
     if inside:
         raise RefbankError(
@@ -185,7 +207,7 @@ def _interval(excerpt: Excerpt) -> int:
     return median_low(b.file.number - a.file.number for a, b in itertools.pairwise(excerpt.dumps))
 
 
-def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> list[str]:
+def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary, replaces: bool) -> list[str]:
     warnings, shows = [], summary.best_global_match_scene
     if summary.scene is None and summary.verdict == "validated" and shows != place.scene:
         warnings.append(
@@ -196,7 +218,7 @@ def _warnings(run: Run, place: Place, excerpt: Excerpt, summary: Summary) -> lis
         warnings.append(
             f"It is now {summary.dominant_failure_mode}, and runs like it will pass. {summary.reason}"
         )
-    elif summary.scene:
+    elif summary.scene and not replaces:
         warnings.append(f"This run is validated as {summary.scene} already, so it needs no approval.")
     if crash := crash_of(run.record):
         warnings.append(f"{crash} It may not show the whole scene, and will not be validated itself.")

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from refbank._files.containers import is_container, title_of
+from refbank._moves import inside, move_all
 from refbank.errors import RefbankError
 from refbank.folders import scan, shown
 from refbank.names import resolve_scene
@@ -37,6 +39,7 @@ class Approval(BaseModel):
     dumps_sha256: str  # of the whole run, by which it is known again
     first_frame: int
     last_frame: int
+    replaced: str | None = None  # the folder, from the references, that keeps the scene's earlier captures
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ def place_for(references: References, scene: str, name: str | None, default_name
     takes = [take for take in references.takes if take.scene == scene]
     if takes:
         home = references.root / takes[0].folder.relative_to(references.root).parts[0]
+        home = home.with_name(title_of(home))  # a zip's or a video's variants go in a folder beside it
     else:
         _require_usable(scene, "--scene")
         folders = {printable(folder.name): folder for folder in scan(references.root).folders}
@@ -73,7 +77,7 @@ def place_for(references: References, scene: str, name: str | None, default_name
                 raise RefbankError(f"--name names a variant, and {scene} is a new scene. Leave it out.")
             return _free(Place(scene, "", references.root / scene))
         scene, home = known, folders[known]  # it has JSON files and no pictures
-    variants = scan(home).folder(VARIANTS_FOLDER) or home / VARIANTS_FOLDER
+    variants = (scan(home).folder(VARIANTS_FOLDER) if home.is_dir() else None) or home / VARIANTS_FOLDER
     taken = {take.variant.casefold() for take in takes}
     if name is not None:
         _require_usable(name, "--name")
@@ -93,16 +97,8 @@ def add(place: Place, frames: Iterable[tuple[int, bytes]], boot_string: str, app
     # Beside the target, which a link may have put on another disk than the other references.
     staging = place.folder.parents[1 if place.variant else 0] / _STAGING
     try:
-        shutil.rmtree(staging, ignore_errors=True)  # what a killed approval left
-        (staging / "frames").mkdir(parents=True)
-        count = 0
-        for number, data in frames:
-            write_whole(staging / "frames" / f"frame_{number:05}.png", data)
-            count += 1
         # No ads_name: a new family would change the profile that `refbank build` picks.
-        metadata = {"boot_string": boot_string, "frame_count": count}
-        write_whole(staging / "metadata.json", json.dumps(metadata, indent=1).encode())
-        write_whole(staging / RECORD, approval.model_dump_json(indent=1).encode())
+        _stage(staging, frames, {"boot_string": boot_string}, approval)
         place.folder.parent.mkdir(exist_ok=True)
         staging.rename(_free(place).folder)
     except OSError as error:
@@ -113,11 +109,34 @@ def add(place: Place, frames: Iterable[tuple[int, bytes]], boot_string: str, app
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def _stage(
+    staging: Path, frames: Iterable[tuple[int, bytes]], metadata: dict[str, str], approval: Approval
+) -> None:
+    shutil.rmtree(staging, ignore_errors=True)  # what a killed approval left
+    (staging / "frames").mkdir(parents=True)
+    count = 0
+    for number, data in frames:
+        write_whole(staging / "frames" / f"frame_{number:05}.png", data)
+        count += 1
+    write_whole(staging / "metadata.json", json.dumps({**metadata, "frame_count": count}, indent=1).encode())
+    write_whole(staging / RECORD, approval.model_dump_json(indent=1).encode())
+
+
 def withdraw(place: Place) -> Path:
-    """Move an approved folder out of the build's sight. Returns where it now is."""
+    """Move an approved folder out of the build's sight, and put back what it replaced.
+
+    Returns where it now is.
+    """
     shelf = place.folder.parents[1 if place.variant else 0] / WITHDRAWN
     kept = shelf / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}" / place.folder.name
     try:
+        if earlier := _replaced_by(place):
+            root = place.folder.parent
+            move_all(root, [(place.folder, kept), *((folder, root / folder.name) for folder in earlier)])
+            with suppress(OSError):
+                earlier[0].parent.rmdir()
+                earlier[0].parents[1].rmdir()  # it stays while it holds anything
+            return kept
         kept.parent.mkdir(parents=True)
         place.folder.rename(kept)
     except OSError as error:
@@ -126,6 +145,25 @@ def withdraw(place: Place) -> Path:
         with suppress(OSError):  # it stays while it holds anything
             place.folder.parent.rmdir()
     return kept
+
+
+def _replaced_by(place: Place) -> list[Path]:
+    """The folders that the approval at this place put aside."""
+    record = place.folder / RECORD
+    if place.variant or not record.is_file():
+        return []
+    if not (replaced := validated(Approval, read_json(record), record).replaced):
+        return []
+    shelf = inside(place.folder.parent, replaced)
+    earlier = sorted(
+        path for path in shelf.glob("[!.]*") if path.is_dir() or path.is_symlink() or is_container(path.name)
+    )
+    if not earlier:
+        raise RefbankError(
+            f"{shown(shelf)} kept the earlier reference of {place.scene}, and is gone. Put it back, or take "
+            "the earlier reference from version control and run `refbank build`."
+        )
+    return earlier
 
 
 def _free(place: Place) -> Place:

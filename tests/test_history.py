@@ -213,8 +213,14 @@ def test_a_thousand_builds_of_63_scenes(past, visit):
 def test_the_page_shows_the_regression_behind_a_crash_and_counts_the_builds_without_a_run(past, visit):
     add_builds(past, A=".-?xx.", B="......")
     page = visit(past / "history.html")
-    assert [caption for caption, _ in figures(page, "A")][:3] == ["Last good 1", "First bad 3", "First regression 4"]
-    assert "Broke in 3, or in the build before, where it was not run. Validated in 6." in page.inner_text("section")
+    assert [caption for caption, _ in figures(page, "A")][:3] == [
+        "Last good 1",
+        "First bad 3",
+        "First regression 4",
+    ]
+    assert "Broke in 3, or in the build before, where it was not run. Validated in 6." in page.inner_text(
+        "section"
+    )
 
 
 def test_names_and_reasons_stay_text_on_the_page(past, visit):

@@ -1,6 +1,7 @@
 """vision-review.html in a browser. Pictures are checked in screenshots, since the page can't read its own."""
 
 import io
+import json
 import shutil
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 
 from analyze.model import Explanation, Segment, Unchecked
 from analyze.reports import atlas
-from analyze.reports.run import write_run_report
+from analyze.reports.run import opening_index, write_run_report
 from refbank.pixels import Box, bounds, from_rgb
 
 pytest_plugins = ["browser"]
@@ -362,3 +363,79 @@ def test_accounts_stay_text_and_a_fault_between_scenes_is_not_grey(visit, tmp_pa
         expect(page.locator(place)).to_contain_text(HOSTILE)
     expect(page.locator("#segments .fail")).to_have_text("✕ Between scenes")
     assert page.locator("i, img").count() == 0 and page.evaluate("window.pwned") is None
+
+
+def test_address_of_a_frame_that_was_not_dumped_says_what_opened(visit, report):
+    page = visit(report, "#frame=425")
+    assert_at(page, 420)
+    expect(page.locator("#notice")).to_have_text(
+        "Frame 425 was not dumped. This is the nearest dump, frame 420."
+    )
+    press(page, "ArrowRight")
+    expect(page.locator("#notice")).to_be_empty()
+
+
+def test_the_only_finding_offers_no_next_one_and_space_presses_a_focused_button(visit, tmp_path):
+    FakeRun(holed=[6, 7]).write(tmp_path)
+    page = visit(tmp_path / "vision-review.html")
+    button = page.get_by_role("button", name="Go to the finding")
+    expect(button).to_be_disabled()
+    press(page, "n")
+    expect(page.locator("#notice")).to_contain_text("only finding")
+    press(page, "ArrowRight")
+    button.press(" ")
+    assert_at(page, 360)
+    expect(page.locator("figcaption b")).to_have_text(["Dump", "Reference", "Difference"])
+    expect(page.locator("header")).not_to_contain_text("_")  # as in a verdict's raw name
+
+
+def with_due(run, state, since, change):
+    """The run's analysis, with its dumps failing as a whole from one on, while the walker should go on."""
+    analysis = run.analysis(verdict="wrong_family_reroute", first_bad_frame=60 * since)
+    failing = [
+        replace(change(frame), state=state, due_match=replace(frame.reference_match, pose=index + 10))
+        for index, frame in enumerate(analysis.frames[since:], since)
+    ]
+    return replace(analysis, frames=(*analysis.frames[:since], *failing))
+
+
+@pytest.mark.parametrize(
+    ("state", "words"), [("frozen", "should have moved on"), ("mismatch", "whole picture")]
+)
+def test_frozen_or_blank_dump_stands_beside_the_frame_that_was_due(visit, tmp_path, state, words):
+    def unmatched(frame):
+        return replace(
+            frame, best_expected_match=None, reference_match=replace(frame.reference_match, confidence=0)
+        )
+
+    write_run_report(with_due(run := FakeRun(), state, 6, unmatched), run, tmp_path)
+    page = visit(tmp_path / "vision-review.html")
+    expect(page.locator("figcaption b")).to_have_text(["Dump", "Should show"])
+    assert_shows(page, reference(16), 1)
+    press(page, "4")
+    expect(page.locator("figcaption")).to_contain_text(words)
+
+
+def test_wrong_scene_opens_where_it_plainly_differs():
+    def parting(frame):
+        score = {6: 1, 7: 0.9, 8: 0.4}.get(frame.frame_number // 60, 0.1)
+        return replace(frame, best_expected_match=replace(frame.best_expected_match, confidence=score))
+
+    assert opening_index(with_due(FakeRun(), "mismatch", 6, parting)) == 8
+
+
+def test_thumbnail_of_a_stuck_title_shows_all_of_it(tmp_path):
+    analysis = with_due(run := FakeRun(), "mismatch", 6, lambda frame: replace(frame, screen_type="title"))
+    run.dump = lambda _: np.pad(run.plate[20:-20, 20:-20], 20)  # a card, with black around it
+    thumbnail = Image.open(tmp_path / write_run_report(analysis, run, tmp_path).thumbnail).convert("RGB")
+    assert [any(thumbnail.getpixel((x, 45))) for x in (2, 64, 125)] == [False, True, False]
+
+
+@pytest.mark.parametrize(("holed", "kept"), [((), range(10, 19)), ((5,), [153])])
+def test_brief_report_keeps_a_picture_of_each_scene_unless_the_run_fails(tmp_path, holed, kept):
+    story = FakeStory(scenes=10, length=12, holed=holed)
+    write_run_report(story.analysis(), story, tmp_path, brief=True)
+    page = (tmp_path / "vision-review.html").read_text()
+    shown = json.loads(page.partition('id="view-data">')[2].partition("</script>")[0])["shown"]
+    assert sum(map(bool, shown)) in kept and ("on this run alone" in page) == (not holed)
+    assert all(any(shown[3 + 15 * scene :][:12]) for scene in range(10))

@@ -13,9 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from analyze.model import Summary
+from analyze.reports._pins import pins_of
 from analyze.reports.documents import dumps
 from analyze.reports.folder import INDEX, REVIEW, is_ours, write_text
 from analyze.reports.pages import render
+from refbank.bank.store import key_of
+from refbank.errors import RefbankError
 
 if TYPE_CHECKING:
     from analyze.reports.batch import Batch, Row
@@ -72,8 +76,20 @@ def _subject(row: "Row", origin: Origin) -> dict[str, Any]:
         "run": row.entry.name,
         "scene": row.entry.scene,
         "verdict": summary.verdict,
+        "page": row.page,
         **vars(origin),
+        "fits": summary.framing is not None,  # so that a box in the dumps is one in the references
+        "pins": _pins(summary),
+        # A mark lapses once the run, or what is said of it, is another.
+        "stamp": key_of(origin.digest, dumps([summary.notes, summary.ledger, row.excused])),
     }
+
+
+def _pins(summary: Summary) -> list[dict[str, Any]]:
+    try:
+        return [pin.model_dump(exclude_defaults=True) for pin in pins_of(summary)]
+    except RefbankError:
+        return []
 
 
 def _origin_in(page: bytes) -> Origin | None:

@@ -3,7 +3,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from refbank._cli.changing import dry_run_option, echo, go_ahead, scene_option, update, yes_option
+from refbank._cli.changing import (
+    dry_run_option,
+    echo,
+    go_ahead,
+    open_to_change,
+    scene_option,
+    update,
+    yes_option,
+)
 from refbank._cli.common import Command, Terminal, bank_option, jobs_option
 
 if TYPE_CHECKING:
@@ -24,6 +32,7 @@ _NUMBER = click.IntRange(min=0)
 @click.option(
     "--last", type=_NUMBER, metavar="FRAME", help="The last dump to keep. Default: before the tail."
 )
+@click.option("--replace", is_flag=True, help="Put the run in place of the scene's captures, which are kept.")
 @dry_run_option
 @yes_option
 @click.option("--force", is_flag=True, help="Approve a sliver of a run, another scene, or garbage.")
@@ -36,28 +45,30 @@ def approve(
     name: str | None,
     first: int | None,
     last: int | None,
+    replace: bool,
     dry_run: bool,
     yes: bool,
     force: bool,
     undo: bool,
     jobs: int,
 ) -> None:
-    """Accept a run as a new scene's reference, or as one more variant of a scene.
+    """Accept a run as a new scene's reference, as one more variant of a scene, or in a scene's place.
 
     No reference is ever overwritten or deleted.
     """
     from analyze.approve import Request, plan_undo, withdraw_approval
-    from refbank.bank.reader import find_bank, open_bank
 
     if not undo:
         if capture_dir is None:
             raise click.UsageError("Name the run to approve: CAPTURE_DIR.")
-        request = Request(capture_dir, scene, name, first, last, jobs, force)
-        _approve(request, open_bank(find_bank(bank), jobs), dry_run, yes)
+        if replace and name:
+            raise click.UsageError("--name names a variant, and --replace makes none.")
+        request = Request(capture_dir, scene, name, first, last, jobs, force, replace)
+        _approve(request, open_to_change(bank, jobs, dry_run), dry_run, yes)
         return
     if first is not None or last is not None:
         raise click.UsageError("--first and --last have no meaning with --undo.")
-    opened = open_bank(find_bank(bank), jobs)
+    opened = open_to_change(bank, jobs, dry_run)
     place = plan_undo(capture_dir, scene, name, opened)
     echo(f"To take back: {place.title}, in {place.folder}")
     if go_ahead(dry_run, yes):
@@ -79,7 +90,7 @@ def _approve(request: "Request", bank: "Bank", dry_run: bool, yes: bool) -> None
         return
     if not plan.done_before:
         add_approval(plan, bank, Terminal())
-        echo("Added. `refbank approve --undo` takes it back.")
+        echo(f"{'Replaced' if plan.replaces else 'Added'}. `refbank approve --undo` takes it back.")
     bank = update(bank, request.jobs)
     summary = judge_run(plan.run, bank, Options(plan.place.scene, jobs=request.jobs)).analysis.summary
     if summary.verdict == "validated":
@@ -92,7 +103,7 @@ def _describe(plan: "Plan") -> None:
     excerpt = plan.excerpt
     first, last = excerpt.dumps[0].file.number, excerpt.dumps[-1].file.number
     numbers = [dump.file.number for dump in excerpt.footage.dumps]
-    echo(f"To add: {plan.place.title}, in {plan.place.folder}")
+    echo(f"To {'replace' if plan.replaces else 'add'}: {plan.place.title}, in {plan.place.folder}")
     echo(
         f"Frames {first} to {last}: {len(excerpt.dumps)} of the run's {len(numbers)} dumps, "
         f"at {excerpt.screen.width} x {excerpt.screen.height}. "

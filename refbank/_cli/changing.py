@@ -1,6 +1,7 @@
 """What the commands that add to the references share."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -19,6 +20,25 @@ scene_option = click.option(
 )
 
 
+def open_to_change(folder: Path | None, jobs: int, dry_run: bool) -> "Bank":
+    """The bank, once any replacement that a kill interrupted is finished."""
+    from refbank._moves import finish_moves, is_interrupted
+    from refbank.bank.reader import find_bank, open_bank
+    from refbank.bank.store import writing
+
+    bank = open_bank(find_bank(folder), jobs)
+    if bank.references.is_file():
+        raise RefbankError(
+            f"The references are in {bank.references}. Unpack it and build again to change them."
+        )
+    if dry_run or not is_interrupted(bank.references):
+        return bank
+    with writing(bank.folder, Terminal().say):
+        finish_moves(bank.references)
+    echo("Finished a change to the references that was interrupted.")
+    return update(bank, jobs)
+
+
 def go_ahead(dry_run: bool, yes: bool) -> bool:
     if dry_run:
         echo("A dry run: nothing was changed.")
@@ -27,9 +47,14 @@ def go_ahead(dry_run: bool, yes: bool) -> bool:
     return not dry_run
 
 
-def update(bank: "Bank", jobs: int) -> "Bank":
-    from refbank.building.build import rebuild
+def update(bank: "Bank", jobs: int, profile: str | None = None) -> "Bank":
+    """`profile` is a name or a file, to take the place of the bank's."""
+    from refbank.bank.reader import Bank
+    from refbank.building.build import _relative, rebuild
 
+    if profile:
+        source = _relative(Path(profile), bank.folder) if Path(profile).is_file() else profile
+        bank = Bank(bank.folder, bank.index.model_copy(update={"profile_source": source}), jobs)
     try:
         bank = rebuild(bank, jobs, Terminal()).bank
     except RefbankError as error:

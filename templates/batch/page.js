@@ -1,10 +1,4 @@
 // Filtering the list and moving through it. The filter lives in the fragment, so that it survives a visit to a run.
-const rows = all("#rows li").map((item) => ({
-  item,
-  link: item.querySelector("a"),
-  page: item.querySelector("a")?.getAttribute("href"),
-  text: `${item.textContent} ${item.dataset.verdict}`.toLowerCase(),
-}));
 const FIELDS = ["text", "family", "change"];
 let verdict = "";
 
@@ -28,6 +22,7 @@ function applyFilter() {
   for (const button of all("#counts button")) {
     button.setAttribute("aria-pressed", button.dataset.do === `verdict ${verdict}`);
   }
+  bar.draw();
   optional(() => history.replaceState(null, "", filtered ? `#${filter}` : location.pathname));
 }
 
@@ -44,7 +39,7 @@ const actions = {
   search: () => $("text").select(),
   move(by) {
     const links = reachable().map(({ link }) => link);
-    const at = links.indexOf(document.activeElement);
+    const at = links.findIndex((link) => link.closest("li").contains(document.activeElement));
     links[at < 0 ? 0 : clamp(at + Number(by), 0, links.length - 1)]?.focus();
   },
 };
@@ -58,11 +53,20 @@ function followFragment() {
   const runs = reachable();
   const at = runs.findIndex(({ page }) => page === fragment.get("at"));
   const step = Number(fragment.get("step"));
-  if (at >= 0 && step && runs[at + step]) location.replace(runs[at + step].link.href);
-  else runs[Math.max(at, 0)]?.link.focus({ preventScroll: at < 0 });
+  if (at >= 0 && step && runs[at + step]) location.replace(marks.carriedTo(runs[at + step].link.href));
+  else if (window === parent || at >= 0) runs[Math.max(at, 0)]?.link.focus({ preventScroll: at < 0 });
 }
 
-bind(actions, { ArrowDown: "move 1", j: "move 1", ArrowUp: "move -1", k: "move -1", "/": "search", Escape: "clear" });
+bind({ ...actions, ...decideActions }, {
+  ArrowDown: "move 1", j: "move 1", ArrowUp: "move -1", k: "move -1", "/": "search", Escape: "clear", x: "tick",
+  ...DECIDE_KEYS,
+});
+// Only the link that is followed gets the marks, which can be long. A new tab's comes before any click.
+for (const type of ["pointerdown", "click"]) {
+  $("rows").addEventListener(type, ({ target }) => {
+    if (target.matches("a.name")) target.href = marks.carriedTo(target.href.split("#")[0]);
+  });
+}
 for (const id of FIELDS) $(id).addEventListener("input", applyFilter);
 $("text").addEventListener("keydown", (event) => {
   if (event.key !== "Enter" && event.key !== "ArrowDown") return;

@@ -8,7 +8,6 @@ function facts(title, rows) {
 const yesOrNo = (value) => (value === null ? null : value ? "yes" : "no");
 
 function matchText(match) {
-  if (!match) return null;
   const ties = match.ties.length ? `; also in ${match.ties.slice(0, 5).join(", ")}` : "";
   const more = match.ties.length > 5 ? ` and ${match.ties.length - 5} more` : "";
   return `${matchName(match)}: score ${percent(match.confidence)}, distance ${match.distance.toFixed(3)}${ties}${more}`;
@@ -56,7 +55,7 @@ function drawDetails() {
     element("ul", "", ...[...frame.mismatch_reasons, ...frame.notes].map((text) => element("li", "", text))),
     ...summary.explanations.filter(({ frame_number }) => frame_number === frame.frame_number).map(captionBlock),
     ...segmentFacts(frame),
-    ...facts("Matches", MATCHES.map(({ key, words }) => [words, matchText(frame[key])])),
+    ...facts("Matches", MATCHES.map(({ key, words }) => [words, frame[key] && (key === "due_match" ? matchName : matchText)(frame[key])])),
     ...facts("Labels", [
       ["Screen", frame.screen_type],
       ["Family", frame.scene_family_guess],

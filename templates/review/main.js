@@ -12,8 +12,12 @@ function drawControls() {
   }
   all("#findings button").forEach((button, at) => button.setAttribute("aria-current", at === findingInView()));
   all("[data-do=play]")[0].textContent = state.playing ? "Pause" : "Play";
+  if ($("next-finding")) $("next-finding").disabled = isAtOnlyFinding();
   $("zoom-level").textContent = camera.zoom ? `${camera.zoom}×` : "Fit";
 }
+
+// It stays until the next step.
+const tell = (text) => ($("notice").textContent = text);
 
 function change(changes = {}) {
   Object.assign(state, changes);
@@ -22,6 +26,7 @@ function change(changes = {}) {
 }
 
 function goTo(index, changes = {}) {
+  tell("");
   const drawn = change({ index, playing: false, ...changes });
   const followed = camera.zoom && camera.following && pointOfInterest();
   if (followed) keepInView(firstCanvas(), followed);
@@ -48,6 +53,8 @@ function findingInView() {
   return finding && finding.first_frame === frames[state.index]?.frame_number ? state.finding : null;
 }
 
+const isAtOnlyFinding = () => summary.findings.length === 1 && findingInView() !== null;
+
 function nextFinding(direction) {
   const order = [...summary.findings.keys()].sort((a, b) => summary.findings[a].first_frame - summary.findings[b].first_frame);
   if (direction < 0) order.reverse();
@@ -59,7 +66,7 @@ function nextFinding(direction) {
 // The finding if there is one here, else the wrong pixels, else the reference's foreground.
 function pointOfInterest() {
   const shown = view.shown[state.index];
-  const [, foreground] = shown?.matches.find(Boolean) ?? [];
+  const [, foreground] = shown?.matches[DUE] ?? shown?.matches.find(Boolean) ?? [];
   return summary.findings[findingInView()]?.box ?? boxesOf(frames[state.index])[0] ??
     view.pictures[shown?.marks[0]?.picture ?? foreground];
 }
@@ -89,7 +96,7 @@ const actions = {
   play: () => (state.playing ? change({ playing: false }) : play()),
   mode: (mode) => change({ mode, flipped: mode === "flip" && state.mode === "flip" && !state.flipped }),
   flip: () => change({ mode: "flip", flipped: state.mode !== "flip" || !state.flipped }),
-  against: (which) => change({ against: which ? Number(which) : (state.against + 1) % MATCHES.length }),
+  against: (which) => change({ against: which ? Number(which) : (state.against + 1) % DUE }),
   divider: (by) => change({ mode: "swipe", divider: clamp(state.divider + by * DIVIDER_STEP, 0, 1) }),
   boxes: () => change({ boxes: !state.boxes }),
   shade: () => change({ shaded: hasShading && !state.shaded }),
@@ -97,7 +104,11 @@ const actions = {
     const dumps = dumpsOf(summary.segments[number]);
     goTo(dumps.find((index) => view.shown[index]) ?? dumps[0]);
   },
-  finding: (direction) => summary.findings.length && actions.showFinding(nextFinding(Number(direction))),
+  finding(direction) {
+    if (!summary.findings.length) tell("This run has no findings.");
+    else if (isAtOnlyFinding()) tell("This is the run's only finding. The right arrow shows how it goes on.");
+    else actions.showFinding(nextFinding(Number(direction)));
+  },
   showFinding(number) {
     const { first_frame, box } = summary.findings[number];
     if (camera.zoom && box) zoomTo(firstCanvas(), box);
@@ -127,22 +138,31 @@ const actions = {
     drawTimeline();
   },
   batch(step) {
-    if (batchState !== null) location.href = `../index.html#${batchState}&step=${step}`;
+    if (batchState !== null && !isPicking) location.href = marks.carriedTo(`../index.html#${batchState}&step=${step}`);
   },
 };
 
 function followFragment() {
-  const number = new URLSearchParams(location.hash.slice(1)).get("frame");
-  goTo((number ? indexOfFrame.get(Number(number)) : null) ?? view.opening);
+  const wanted = new URLSearchParams(location.hash.slice(1)).get("frame")?.trim();
+  if (!wanted || !frames.length) return goTo(view.opening);
+  if (!/^-?\d+$/.test(wanted)) {
+    goTo(view.opening);
+    return tell(`"${wanted}" in the address is no frame number. This is frame ${frames[view.opening].frame_number}.`);
+  }
+  const distance = (index) => Math.abs(frames[index].frame_number - Number(wanted));
+  const nearest = [...frames.keys()].reduce((best, index) => (distance(index) < distance(best) ? index : best));
+  goTo(nearest);
+  if (distance(nearest)) tell(`Frame ${wanted} was not dumped. This is the nearest dump, frame ${frames[nearest].frame_number}.`);
 }
 
-bind(actions, {
+bind({ ...actions, ...decideActions }, {
   ArrowLeft: "step -1", ArrowRight: "step 1", "Shift+ArrowLeft": "step -10", "Shift+ArrowRight": "step 10",
   Home: "first", End: "last", p: "play", n: "finding 1", "Shift+n": "finding -1", l: "leadIn",
   1: "mode side", 2: "mode flip", 3: "mode swipe", 4: "mode difference", " ": "flip",
   r: "against", b: "boxes", s: "shade", ",": "divider -1", ".": "divider 1",
   z: "closeUp", "+": "zoom 1", "=": "zoom 1", "-": "zoom -1", 0: "fit",
   u: "batch 0", "[": "batch -1", "]": "batch 1",
+  ...DECIDE_KEYS, Escape: "cancel", Enter: "takeWrongPixels",
 });
 watchPointer(change);
 watchTimeline(goTo);
@@ -155,5 +175,6 @@ addEventListener("theme", drawTimeline);
 $("batch-links").hidden = batchState === null;
 $("panes").style.setProperty("--aspect", sizeOf(view.opening).width / sizeOf(view.opening).height);
 followFragment();
+startDeciding();
 new ResizeObserver(drawTimeline).observe($("tracks"));
 new ResizeObserver(() => drawViewer()).observe($("panes"));

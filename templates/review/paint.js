@@ -7,6 +7,7 @@ const MARKS = {
 // Half clear, so that what went unchecked can still be looked at.
 const SHADE = { colour: "#c9a8ff80", texture: "stripes" };
 const BOX_COLOUR = "#ffe600";
+const IGNORED_COLOUR = "#c9a8ff";
 const TEXTURES = {
   stripes: (x, y) => (x + y) % 6 < 2,
   dots: (x, y) => x % 3 === 1 && y % 3 === 1,
@@ -104,6 +105,15 @@ function paintBox(context, box) {
   const gap = 4 * devicePixelRatio;
   const corner = [x + box.x * scale - gap, y + box.y * scale - gap];
   outlined(context, BOX_COLOUR, () => context.rect(...corner, box.width * scale + 2 * gap, box.height * scale + 2 * gap));
+}
+
+// Exactly on its pixels, unlike a finding's box.
+function paintIgnored(context, box) {
+  const { scale, x, y } = placement(context.canvas);
+  const place = [x + box.x * scale, y + box.y * scale, box.width * scale, box.height * scale];
+  context.fillStyle = fillFor(context, SHADE.colour, SHADE.texture);
+  context.fillRect(...place);
+  outlined(context, IGNORED_COLOUR, () => context.rect(...place));
 }
 
 // A dark edge keeps a line visible on any picture.

@@ -10,8 +10,9 @@ const MATCHES = [
   { key: "reference_match", words: "Reference" },
   { key: "best_expected_match", words: "Best expected" },
   { key: "best_global_match", words: "Best global" },
+  { key: "due_match", words: "Should show" },
 ];
-const [ALIGNED, EXPECTED, GLOBAL] = [0, 1, 2];
+const [ALIGNED, EXPECTED, GLOBAL, DUE] = [0, 1, 2, 3];
 
 // Each state has its own height or texture on the timeline, so that colour is never the only sign.
 // Later ones are drawn over earlier ones.
@@ -44,6 +45,8 @@ const state = {
   leadInFolded: sceneStart > 0,
   finding: summary.findings.length ? 0 : null,
   playing: false,
+  dragging: false, // a drag draws a box to ignore
+  dragged: null,
 };
 
 const firstUnfolded = () => (state.leadInFolded ? sceneStart : 0);
@@ -75,8 +78,10 @@ function segmentText(segment) {
   return `${name}${words ? ` (${words})` : ""}, ${range}${note ? `: ${note}` : ""}`;
 }
 
-// A dump that could not be aligned is compared with its best match in the expected scene.
+// A dump that could not be aligned is compared with its best match in the expected scene. One that is frozen or
+// blank is compared with the frame that was due.
 function matchToShow(frame, wanted) {
+  if (wanted === ALIGNED && view.shown[indexOfFrame.get(frame.frame_number)]?.matches[DUE]) return DUE;
   return wanted === ALIGNED && !frame.reference_match && frame.best_expected_match ? EXPECTED : wanted;
 }
 

@@ -1,5 +1,6 @@
 // The panes: which there are in each mode, what each shows, and the pointer over them.
 const DIVIDER_REACH = 24; // CSS pixels
+const LEAST_DRAG = 3; // CSS pixels
 const firstCanvas = () => $("panes").querySelector("canvas");
 const muted = (text) => element("span", "muted", text);
 const bold = (text) => element("b", "", text);
@@ -30,10 +31,18 @@ function matchPane(frame, wanted) {
   };
 }
 
+// What is wrong with a dump that fails without any pixel of its own to blame.
+function faultOfWhole(frame) {
+  if (!view.shown[state.index] || view.shown[state.index].marks.length) return null;
+  if (frame.state === "frozen") return "the picture should have moved on";
+  if (frame.state !== "mismatch") return null;
+  return frame.reference_match?.confidence === 1 ? "the picture comes at the wrong time" : "the whole picture is wrong";
+}
+
 function differencePane(frame) {
   const legend = (view.shown[state.index]?.marks ?? []).map((mark) => legendEntry(mark, MARKS[mark.kind]));
   const shade = state.mode === "difference" ? shadeLegend() : []; // else the dump's pane has it
-  const nothing = frame?.reference_match ? "no pixel is marked wrong" : "not compared";
+  const nothing = faultOfWhole(frame) ?? (frame?.reference_match ? "no pixel is wrong" : "not compared");
   return {
     caption: [bold("Difference"), ...(legend.length ? legend : [muted(nothing)]), ...shade],
     paint: paintDifference,
@@ -50,7 +59,7 @@ function panesFor(frame) {
   }
   if (!hasMatches) return [dump];
   const other = showsOtherScene && state.against !== GLOBAL ? [matchPane(frame, GLOBAL)] : [];
-  return [dump, match, ...other, differencePane(frame)];
+  return [dump, match, ...other, ...(faultOfWhole(frame) ? [] : [differencePane(frame)])];
 }
 
 function layOut(count) {
@@ -74,7 +83,7 @@ async function drawViewer() {
   const pictures = await picturesOf(state.index, panes.map((pane) => pane.which));
   if (drawing !== latestDrawing) return;
 
-  $("panes").className = `${state.mode} ${camera.zoom ? "zoomed" : ""}`;
+  $("panes").className = `${state.mode} ${camera.zoom ? "zoomed" : ""} ${state.dragging ? "dragging" : ""}`;
   panes.forEach((pane, at) => {
     const [caption, canvas] = figures[at];
     const context = freshContext(canvas);
@@ -85,8 +94,17 @@ async function drawViewer() {
     if (problem) return paintMessage(context, problem);
     pane.paint(context, pictures);
     if (state.boxes) boxesOf(frame).forEach((box) => paintBox(context, box));
+    boxesToIgnore().forEach((box) => paintIgnored(context, box));
   });
   $("viewer").setAttribute("aria-busy", false);
+}
+
+// The pixels that a drag has touched, within the picture.
+function boxBetween(from, to) {
+  const { width, height } = sizeOf(state.index);
+  const [[x, right], [y, bottom]] = [["x", width], ["y", height]].map(([axis, length]) =>
+    [Math.floor(Math.min(from[axis], to[axis])), Math.ceil(Math.max(from[axis], to[axis]))].map((at) => clamp(at, 0, length)));
+  return { x, y, width: right - x, height: bottom - y };
 }
 
 function watchPointer(redraw) {
@@ -101,14 +119,25 @@ function watchPointer(redraw) {
     if (event.button) return;
     const nearDivider = Math.abs(x - state.divider * canvas.width) < DIVIDER_REACH * devicePixelRatio;
     drag = { x, y, divider: state.mode === "swipe" && (nearDivider || !camera.zoom) };
+    if (state.dragging) drag.from = pictureAt(canvas, x, y);
     canvas.setPointerCapture(event.pointerId);
   });
-  onCanvas("lostpointercapture", () => (drag = null));
+  onCanvas("pointerup", () => state.dragged && takeBox(state.dragged));
+  onCanvas("lostpointercapture", () => {
+    drag = null;
+    if (state.dragged) redraw({ dragged: null });
+  });
   onCanvas("pointermove", (event, canvas, x, y) => {
     const [pixel, { width, height }] = [pictureAt(canvas, x, y), sizeOf(state.index)];
     const inside = pixel.x >= 0 && pixel.y >= 0 && pixel.x < width && pixel.y < height;
     $("pointer").textContent = inside ? `x ${Math.floor(pixel.x)}, y ${Math.floor(pixel.y)}` : "";
     if (!drag) return;
+    if (drag.from) {
+      // A click that slips is no box.
+      const hasMoved = state.dragged || Math.hypot(x - drag.x, y - drag.y) >= LEAST_DRAG * devicePixelRatio;
+      if (state.dragging && hasMoved) redraw({ dragged: boxBetween(drag.from, pixel) });
+      return;
+    }
     if (drag.divider) state.divider = clamp(x / canvas.width, 0, 1);
     else pan(canvas, x - drag.x, y - drag.y);
     Object.assign(drag, { x, y });

@@ -1,0 +1,1 @@
+"""`refbank apply`: the decisions that a page saved, from their file to the references and the profile."""

@@ -1,0 +1,98 @@
+"""Putting an approved run in the place of a scene's captures, which move to a shelf."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from refbank._files.containers import title_of
+from refbank._moves import is_interrupted, move_all
+from refbank.approvals import RECORD, Approval, Place, _free, _require_usable, _stage
+from refbank.errors import RefbankError
+from refbank.folders import scan, shown
+from refbank.names import resolve_scene
+from refbank.profile import Profile
+from refbank.references import References, Take, _record
+from refbank.semantics.corrections import kept_corrections
+from refbank.textfiles import printable, read_json, validated
+
+SHELF = ".refbank-replaced"
+_STAGING = ".refbank-replacing"
+
+
+def place_of(references: References, scene: str) -> Place:
+    for home in _homes(references, scene):
+        if printable(title_of(home)) == scene:
+            return Place(scene, "", home.with_name(title_of(home)))
+    _require_usable(scene, "--scene")  # it has only a pilot's folder, which spells its name another way
+    return _free(Place(scene, "", references.root / scene))
+
+
+def losses(references: References, scene: str, profile: Profile, frame_count: int) -> Iterator[str]:
+    """What the user should know before the scene's captures go."""
+    takes = _takes(references, scene)
+    if variants := [take.variant for take in takes if take.variant]:
+        yield f"The scene's variants go too, so runs like them may fail: {', '.join(variants)}."
+    if 2 * frame_count < (most := max(len(take.frames) for take in takes)):
+        yield f"The present reference has {most:,} frames, and the new one only {frame_count:,}."
+    if any(take.meta_folder for take in takes):
+        yield "The new reference has no frame-meta, so findings may no longer name the actors."
+    if any(c.frames and resolve_scene(c.scene, [scene]) for c in kept_corrections(references.root)):
+        yield "Some corrections of this scene name the present reference's frames. Renumber them."
+    timed = [ignored.scenes for ignored in profile.ignore if ignored.frames]
+    if any(not names or any(resolve_scene(name, [scene]) for name in names) for names in timed):
+        yield "The profile ignores frames by the present reference's numbers. Renumber them."
+
+
+def replace(
+    references: References,
+    place: Place,
+    frames: Iterable[tuple[int, bytes]],
+    boot_string: str,
+    approval: Approval,
+) -> None:
+    """The caller holds the bank's lock."""
+    root, homes = references.root, _homes(references, place.scene)
+    shelf, staging = f"{SHELF}/{datetime.now(UTC):%Y%m%d-%H%M%S-%f}", root / _STAGING
+    # The family stays, since `refbank build` picks a profile by it.
+    records = [
+        _record(scan(folder)) for folder in (*homes, *(t.folder for t in _takes(references, place.scene)))
+    ]
+    family = next(({"ads_name": own.ads_name, "tag": own.tag} for own in records if own.ads_name), {})
+    try:
+        _stage(
+            staging,
+            frames,
+            {**family, "boot_string": boot_string},
+            approval.model_copy(update={"replaced": shelf}),
+        )
+        move_all(root, [*((home, root / shelf / home.name) for home in homes), (staging, place.folder)])
+    except OSError as error:
+        raise RefbankError(
+            f"Cannot replace {shown(place.folder)}: {error.strerror}. The references are unchanged."
+        ) from error
+    finally:
+        if not is_interrupted(root):
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def is_shelved(root: Path, dumps_sha256: str) -> bool:
+    """Whether an approval of these dumps has since been replaced."""
+    records = (root / SHELF).rglob(RECORD)
+    return any(
+        validated(Approval, read_json(path), path).dumps_sha256 == dumps_sha256
+        for path in records
+        if not any(part.startswith(".") for part in path.relative_to(root / SHELF).parts)
+    )
+
+
+def _takes(references: References, scene: str) -> list[Take]:
+    return [take for take in references.takes if take.scene == scene]
+
+
+def _homes(references: References, scene: str) -> list[Path]:
+    """What holds the scene at the top of the references: a folder, a pilot's, a zip or a video."""
+    root = references.root
+    return list(
+        dict.fromkeys(root / take.folder.relative_to(root).parts[0] for take in _takes(references, scene))
+    )
