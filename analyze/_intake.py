@@ -48,7 +48,7 @@ def take_in(
         run = None
         try:
             if place % count == number - 1:
-                run = load_run(folder, name)
+                run = load_run(folder, name, found.dumps[folder])
                 runs.append((run, expected_scene(run, bank, named)))
         except RefbankError as error:
             run = run or identify(folder, name)

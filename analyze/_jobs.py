@@ -17,7 +17,6 @@ from analyze.reports.entry import RunEntry, unusable_entry
 from analyze.reports.folder import remove_run_report
 from analyze.reports.run import write_run_report
 from analyze.reports.text import counted
-from analyze.workers import in_processes
 from refbank.bank.reader import Bank
 from refbank.errors import BankError, ModelUnavailable, RefbankError
 from refbank.progress import Reporter, in_threads
@@ -80,7 +79,10 @@ def report_or_refuse(job: Job, bank: Bank) -> RunEntry:
 
 def report_all(jobs: Sequence[Job], bank: Bank, cores: int, reporter: Reporter) -> list[RunEntry]:
     """The entries in no order. Runs that have not changed keep their reports."""
-    earlier = in_threads(lambda job: _reused(job, bank), jobs, cores, reporter, "Comparing")
+    from analyze.workers import in_processes
+
+    # No progress bar: it would leave a thread behind, and the workers could not be forked.
+    earlier = in_threads(lambda job: _reused(job, bank), jobs, cores, Reporter(), "Comparing")
     kept = [entry for entry in earlier if entry]
     if kept:
         reporter.say(

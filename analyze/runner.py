@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from analyze._captions import captioned
-from analyze._history.recording import build_name, record_build
 from analyze._intake import Intake, take_in
 from analyze._jobs import Job, report, report_all, report_or_refuse, without_report
 from analyze._publish import publish
@@ -107,8 +106,7 @@ class _Work:
     def conclude(self, history: Path | None = None) -> Analyzed:
         batch, is_batch = self._assess(), self._intake.is_batch
         if history:
-            build = build_name(history, self._request.build, self._intake.builds)
-            record_build(history, build, batch, self._out, is_batch)
+            self._record(history, batch)
         origins = {
             job.run.name: Origin.of(job.run.folder, self._bank.folder, self._entries[job.run.name].digest)
             for job in self._jobs
@@ -151,6 +149,8 @@ class _Work:
         check_writable(self._out, self._intake.is_batch)
         bank.embedder  # noqa: B018  (its model may be gone)
         if request.history:
+            from analyze._history.recording import build_name
+
             build_name(request.history, request.build, self._intake.builds)
 
     def _give_up(self, entry: RunEntry) -> None:
@@ -158,9 +158,14 @@ class _Work:
         request = self._request
         if request.history and entry.scene and (request.build or self._intake.builds):
             self._enter([entry])
-            build = build_name(request.history, request.build, self._intake.builds)
-            record_build(request.history, build, self._assess(), self._out, is_batch=False)
+            self._record(request.history, self._assess())
         raise RefbankError(entry.error)
+
+    def _record(self, history: Path, batch: Batch) -> None:
+        from analyze._history.recording import build_name, record_build
+
+        build = build_name(history, self._request.build, self._intake.builds)
+        record_build(history, build, batch, self._out, self._intake.is_batch)
 
     def _assess(self) -> Batch:
         request, bank, baseline = self._request, self._bank, self._baseline

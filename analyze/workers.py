@@ -42,12 +42,18 @@ def _in_pool(
     work: Callable[[_Item, Bank], _Result], items: Sequence[_Item], bank: Bank, jobs: int, reporter: Reporter
 ) -> list[_Result | BrokenProcessPool | None]:
     start = (bank.folder, bank.index.model_dump_json())
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _open_bank, start)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_start_method()), _open_bank, start)
     try:
         futures = [pool.submit(_with_bank, work, item) for item in items]
         return [_outcome(future) for future in reporter.track(futures, len(futures), "Analysing")]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_method() -> str:
+    """A fork needs no imports and shares the parent's memory. It is safe only where there is one thread."""
+    threads = list(Path("/proc/self/task").glob("*"))  # those of C libraries too; only Linux lists them
+    return "fork" if len(threads) == 1 else "spawn"
 
 
 def _outcome(future: Future[_Result]) -> _Result | BrokenProcessPool:

@@ -1,6 +1,9 @@
+import gc
 import json
 import re
 import sys
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,17 @@ from refbank._cli.counting import counting_options
 from refbank._cli.reporting import PATH, ReportingCommand, pages_lines, reporting_options, tell
 
 ALLOWANCES = ("backdrop", "stage-offset", "props", "tone-curve")  # the profile module is slow to import
+
+
+@cache
+def _load_judge() -> None:
+    """What is imported lives to the end. Searching it for garbage, now and at exit, is a sixth of one run."""
+    gc.disable()
+    try:
+        import_module("analyze.runner")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -72,6 +86,7 @@ def analyze_run(
 
     Exit status: 0 validated, 1 a regression, 2 bad usage or unusable input, 3 inconclusive.
     """
+    _load_judge()
     from analyze.judge import Options
     from analyze.reports._stale import withdrawn_on_error
     from analyze.reports.batch import batch_json
