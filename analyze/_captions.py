@@ -38,9 +38,11 @@ def captioned(
             # Whoever has read the verdict may be capturing the next build by now.
             if digest_of(job.run) != before.digest:
                 raise RefbankError("Its dumps have changed since it was judged.")
-            yield replace(report(job, bank, explainer=explainer), seconds=before.seconds)
-        except RefbankError as error:
-            reporter.say(f"No captions for {job.run.name}. {error}")
+            after = report(job, bank, explainer=explainer)
+        except Exception as error:  # the verdict is worth more than the captions
+            reporter.say(f"No captions for {job.run.name}. {str(error) or repr(error)}")
+        else:
+            yield replace(after, seconds=before.seconds)
 
 
 def _wants_captions(entry: RunEntry, every_run: bool) -> bool:

@@ -64,7 +64,8 @@ def analyze_runs(
         done = work.conclude(request.history)
     if on_verdict:
         on_verdict(done)
-    return work.add_captions() or done
+    with withdrawn_on_error(out, request.junit):
+        return work.add_captions() or done
 
 
 class _Work:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -195,6 +196,18 @@ def test_an_internal_error_is_neither_a_regression_nor_excused(judge, capture, w
     result = judge(runs := capture(a="good", b="good"), world=world)
     assert (result.exit_code, "refbank failed on this run" in result.stderr) == (3, True)
     assert judge(runs / "a", world=world).exit_code == 2
+
+
+def test_a_worker_that_is_killed_loses_only_its_run(capture, small_world, out):
+    runs = capture(**{f"run-{n}": "good" for n in range(8)})  # enough for two processes
+    flags = ("--bank", small_world / ".refbank", "--out", out, "--jobs", "2", "--no-explain", "--json")
+    # Every Python process imports sitecustomize, however it is started.
+    (runs.parent / "sitecustomize.py").write_text(killed_at("run-5/vision-review.html"))
+    path = os.pathsep.join([str(runs.parent), *sys.path])
+    done = finish(start("analyze-run", runs, *flags, env=os.environ | {"PYTHONPATH": path}))
+    batch = json.loads(done.stdout)
+    assert (done.returncode, batch["counts"]["validated"]) == (3, 7)
+    assert batch["runs"][0]["run"] == "run-5" and "was killed" in batch["runs"][0]["reason"]
 
 
 def test_a_reader_that_goes_away_is_no_regression(capture, small_world):

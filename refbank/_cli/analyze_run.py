@@ -11,7 +11,7 @@ import click
 
 from refbank._cli.common import CONTEXT, Terminal, bank_option, jobs_option
 from refbank._cli.counting import counting_options
-from refbank._cli.reporting import PATH, ReportingCommand, pages_lines, reporting_options, tell
+from refbank._cli.reporting import PATH, ReportingCommand, history_line, open_line, reporting_options, tell
 
 ALLOWANCES = ("backdrop", "stage-offset", "props", "tone-curve")  # the profile module is slow to import
 
@@ -98,9 +98,10 @@ def analyze_run(
 
     def show(done: Analyzed) -> None:
         if done.is_batch:
-            tell(f"{batch_table(done.batch)}\n{pages_lines(done.page, history)}", err=as_json)
+            lines = [batch_table(done.batch), *history_line(history), open_line(done.page)]
         else:
-            tell(run_lines(done.batch, done.page), err=as_json)
+            lines = [run_lines(done.batch, done.page), *history_line(history)]
+        tell("\n".join(lines), err=as_json)
 
     options = Options(expected_scene, allow, strict, jobs, ignore, tolerance, lockstep)
     request = Request(

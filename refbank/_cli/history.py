@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from refbank._cli.common import Command, Terminal
-from refbank._cli.reporting import PATH, pages_lines, tell
+from refbank._cli.reporting import PATH, open_line, tell
 from refbank.errors import RefbankError
 
 
@@ -27,4 +27,4 @@ def history(folder: Path, as_json: bool) -> None:
     if as_json:
         tell(json.dumps(history_json(found), indent=1))
     else:
-        tell(f"{history_table(found)}\n{pages_lines(folder / PAGE, None)}")
+        tell(f"{history_table(found)}\n{open_line(folder / PAGE)}")

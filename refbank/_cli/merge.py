@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refbank._cli.reporting import PATH, ReportingCommand, pages_lines, reporting_options, tell
+from refbank._cli.reporting import PATH, ReportingCommand, history_line, open_line, reporting_options, tell
 
 
 @click.command(cls=ReportingCommand)
@@ -31,7 +31,7 @@ def merge(
     from analyze.reports.terminal import batch_table
 
     batch = merge_reports(MergeRequest(parts, out, baseline, junit, require_all, history, build))
-    tell(f"{batch_table(batch)}\n{pages_lines(out / INDEX, history)}", err=as_json)
+    tell("\n".join([batch_table(batch), *history_line(history), open_line(out / INDEX)]), err=as_json)
     if as_json:
         tell(json.dumps(batch_json(batch), indent=1))
     sys.exit(batch.exit_status)

@@ -43,12 +43,12 @@ def tell(text: str, err: bool = False) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
-def pages_lines(page: Path, history: Path | None) -> str:
-    from analyze._history.store import PAGE
-    from analyze.reports.text import one_line
+def open_line(page: Path) -> str:
+    return printable(f"Open {page}")
 
-    lines = [f"History: {history / PAGE}"] if history else []
-    return "\n".join(map(one_line, [*lines, f"Open {page}"]))
+
+def history_line(folder: Path | None) -> list[str]:
+    return [printable(f"History: {folder / 'history.html'}")] if folder else []
 
 
 class ReportingCommand(Command):
