@@ -1,164 +1,47 @@
-"""A build's runs taken together: their order, what has changed, and the exit status."""
+"""Putting a build's runs together, worst first, and writing the batch's page and JSON."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote_from_bytes
 
+from analyze.reports._batch_model import (
+    EXIT_INCONCLUSIVE,
+    EXIT_REGRESSION,
+    EXIT_VALIDATED,
+    Batch,
+    Row,
+    SceneResult,
+    Shard,
+    Skipped,
+    natural,
+)
 from analyze.reports._pins import is_pinned
-from analyze.reports.baseline import CHANGES, Baseline, Change, change_between, read_baseline, worst
+from analyze.reports.baseline import CHANGES, Baseline, change_between, read_baseline, worst
 from analyze.reports.documents import FORMAT_VERSION, dumps, plain, summary_json
 from analyze.reports.entry import RunEntry, family_of, outcome_of, unusable_entry
-from analyze.reports.folder import BATCH, INDEX, REVIEW, check_writable, write_text
+from analyze.reports.folder import BATCH, INDEX, check_writable, write_text
 from analyze.reports.pages import render
-from analyze.reports.text import VERDICT_WORDS, counted
+from analyze.reports.text import VERDICT_WORDS
 from refbank.profile import PinnedFailure
 
 __all__ = [
+    "EXIT_INCONCLUSIVE",
+    "EXIT_REGRESSION",
+    "EXIT_VALIDATED",
     "Baseline",
     "Batch",
+    "Row",
+    "SceneResult",
+    "Shard",
+    "Skipped",
     "assess_batch",
     "batch_json",
     "read_baseline",
     "unusable_entry",
     "write_batch_report",
 ]
-
-EXIT_VALIDATED, EXIT_REGRESSION, EXIT_INCONCLUSIVE = 0, 1, 3
-
-
-@dataclass(frozen=True)
-class Row:
-    entry: RunEntry
-    known_failure: bool  # the profile excuses it, should it fail
-    baseline_verdict: str | None
-    change: Change | None  # None without a baseline
-    unpinned: bool = False  # its scene has pinned failures, and this one is none of them
-
-    @property
-    def excused(self) -> bool:
-        return self.known_failure and self.entry.outcome != "pass"
-
-    @property
-    def remarks(self) -> list[str]:
-        """What is worth saying beside the verdict."""
-        remarks = [self.change.replace("_", " ")] if self.change and self.change != "unchanged" else []
-        return remarks + ["known failure"] * self.excused + ["not the pinned failure"] * self.unpinned
-
-    @property
-    def page(self) -> str | None:
-        """The address of the run's page, from the batch's folder."""
-        return self._address(REVIEW)
-
-    @property
-    def thumbnail(self) -> str | None:
-        return self._address(self.entry.thumbnail)
-
-    def _address(self, inside: str | None) -> str | None:
-        if not self.entry.folder or not inside:
-            return None
-        return f"{quote_from_bytes(bytes(Path(self.entry.folder)))}/{inside}"
-
-
-@dataclass(frozen=True)
-class SceneResult:
-    scene: str
-    verdict: str  # the worst of its runs
-    known_failure: bool
-    baseline_verdict: str | None
-    change: Change | None
-
-
-@dataclass(frozen=True)
-class Skipped:
-    path: str  # from the capture's folder
-    reason: str
-
-
-@dataclass(frozen=True)
-class Shard:
-    """One part of a batch, with what `refbank merge` needs to make the whole."""
-
-    number: int  # from 1
-    count: int
-    captures: str  # a hash of the names and builds of all shards' runs
-    judged_with: str  # a hash of the references, profile, options and refbank's version
-    scenes: tuple[str, ...]  # the bank's
-    baseline: tuple[tuple[str, str | None, str], ...] | None  # each earlier run, its scene and its verdict
-
-
-@dataclass(frozen=True)
-class Batch:
-    rows: tuple[Row, ...]  # worst first
-    scenes: tuple[SceneResult, ...]
-    not_run: tuple[str, ...]
-    require_all: bool = False  # a scene without a run is inconclusive
-    skipped: tuple[Skipped, ...] = ()
-    warnings: tuple[str, ...] = ()
-    shard: Shard | None = None
-
-    @property
-    def exit_status(self) -> int:
-        outcomes = {row.entry.outcome for row in self.rows if not row.excused}
-        if "fail" in outcomes:
-            return EXIT_REGRESSION
-        is_short = not (self.rows or self.shard) or (self.require_all and self.not_run)
-        return EXIT_INCONCLUSIVE if "doubt" in outcomes or is_short else EXIT_VALIDATED
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """Runs by verdict, worst first, including the verdicts that no run has."""
-        found = Counter(row.entry.verdict for row in self.rows)
-        return {verdict: found[verdict] for verdict in VERDICT_WORDS}
-
-    @property
-    def changes(self) -> dict[Change, list[str]]:
-        """Scenes by their change since the baseline."""
-        found = {
-            change: [scene.scene for scene in self.scenes if scene.change == change] for change in CHANGES
-        }
-        return {change: scenes for change, scenes in found.items() if scenes}
-
-    @property
-    def run_changes(self) -> dict[Change, list[str]]:
-        """Runs by their change since the baseline, each named by its scene where that is enough."""
-        runs_of = Counter(row.entry.scene for row in self.rows)
-        found: dict[Change, list[str]] = {change: [] for change in CHANGES}
-        for row in self.rows:
-            scene, name = row.entry.scene, row.entry.name
-            if row.change:
-                found[row.change].append(
-                    f"{scene} ({name})" if scene and runs_of[scene] > 1 else scene or name
-                )
-        return {change: sorted(names, key=_natural) for change, names in found.items() if names}
-
-    @property
-    def skipped_by_reason(self) -> dict[str, list[str]]:
-        """The rarest first: every run of a build may have the same copies or older attempts."""
-        paths = defaultdict(list)
-        for skipped in self.skipped:
-            paths[skipped.reason].append(skipped.path)
-        return dict(sorted(paths.items(), key=lambda group: len(group[1])))
-
-    @property
-    def now_passing(self) -> list[str]:
-        """Known failures that can come off the profile's list."""
-        return [scene.scene for scene in self.scenes if scene.known_failure and scene.verdict == "validated"]
-
-    @property
-    def headline(self) -> str:
-        excused = sum(row.excused for row in self.rows)
-        known = f", {excused:,} known to fail" if excused else ""
-        parts = [f"{self.counts['validated']:,} of {counted(len(self.rows), 'run')} validated{known}"]
-        if self.not_run:
-            scenes = counted(len(self.scenes) + len(self.not_run), "scene")
-            parts.append(f"{len(self.scenes):,} of {scenes} captured")
-        if self.shard:
-            parts.append(f"shard {self.shard.number} of {self.shard.count}")
-        return "; ".join(parts)
 
 
 def assess_batch(
@@ -179,7 +62,7 @@ def assess_batch(
 
 def gather_rows(rows: Sequence[Row], bank_scenes: Iterable[str], baseline: Baseline | None) -> Batch:
     """The same batch, in whatever order the rows come."""
-    rows = sorted(rows, key=lambda row: _natural(row.entry.name))
+    rows = sorted(rows, key=lambda row: natural(row.entry.name))
     earlier = baseline.of_runs([row.entry for row in rows]) if baseline else [None] * len(rows)
     compared, by_scene = [], defaultdict(list)
     for row, before in zip(rows, earlier, strict=True):
@@ -187,8 +70,8 @@ def gather_rows(rows: Sequence[Row], bank_scenes: Iterable[str], baseline: Basel
         compared.append(replace(row, baseline_verdict=before, change=change))
         if row.entry.scene:
             by_scene[row.entry.scene].append(compared[-1])
-    scenes = [_scene_result(scene, by_scene[scene], baseline) for scene in sorted(by_scene, key=_natural)]
-    not_run = sorted((scene for scene in bank_scenes if scene not in by_scene), key=_natural)
+    scenes = [_scene_result(scene, by_scene[scene], baseline) for scene in sorted(by_scene, key=natural)]
+    not_run = sorted((scene for scene in bank_scenes if scene not in by_scene), key=natural)
     return Batch(tuple(sorted(compared, key=_urgency)), tuple(scenes), tuple(not_run))
 
 
@@ -209,14 +92,9 @@ def _urgency(row: Row) -> tuple[object, ...]:
         row.change != "newly_broken",
         list(VERDICT_WORDS).index(entry.verdict),
         row.change != "fixed",
-        _natural(entry.scene or ""),
-        _natural(entry.name),
+        natural(entry.scene or ""),
+        natural(entry.name),
     )
-
-
-def _natural(name: str) -> tuple[str, str]:
-    """Sorts FISHING-2 before FISHING-10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
 def batch_json(batch: Batch) -> dict[str, Any]:
@@ -259,7 +137,7 @@ def write_batch_report(batch: Batch, out: Path) -> None:
     page = render(
         "batch/page.html",
         batch=batch,
-        families=sorted({family_of(scene) or "" for scene in scenes}, key=_natural),
+        families=sorted({family_of(scene) or "" for scene in scenes}, key=natural),
         builds=sorted({summary.build for summary in summaries if summary.build}),
         CHANGES=CHANGES,
         family_of=family_of,

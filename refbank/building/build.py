@@ -3,22 +3,23 @@
 import io
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote
 
 import numpy as np
 
 from refbank._lessons import read_lessons
 from refbank._scene_entries import idle_entries
 from refbank.bank._gathering import gather
-from refbank.bank._settings import Settings, lost_settings, read_settings, write_settings
+from refbank.bank._settings import OWN_PROFILE as OWN_PROFILE
+from refbank.bank._settings import Settings, profile_to_keep, scene_list_to_keep, write_settings
 from refbank.bank.freshness import fingerprint, special_digest
 from refbank.bank.layers import packed_array
 from refbank.bank.neighbours import Neighbours
 from refbank.bank.reader import BANK_NAME, Bank
 from refbank.bank.records import NO_POSE, BankIndex, HnswRecord, ScreenRecord, TakeRecord
-from refbank.bank.store import Store, key_of, was_built, writing
+from refbank.bank.store import Store, key_of, writing
 from refbank.building.screens import find_screens
 from refbank.building.takes import TakeBuilder
 from refbank.building.thresholds import RECIPE
@@ -32,8 +33,6 @@ from refbank.progress import Reporter, in_threads
 from refbank.references import References, find_references
 from refbank.scenelist import read_scene_list
 from refbank.semantics.documents import documents_inputs, make_documents
-
-OWN_PROFILE = "refbank-profile.toml"  # among the references; it takes the place of a shipped profile
 
 
 @dataclass(frozen=True)
@@ -60,17 +59,21 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
     reporter = reporter or Reporter()
     references = find_references(request.references)
     folder = request.bank or default_bank(request.references)
-    request = _with_last_settings(request, folder, reporter)
-    source = request.profile or guess_profile(set(references.families))
+    chosen = request.profile or profile_to_keep(folder, request.references, reporter)
+    source = chosen or guess_profile(set(references.families))
     profile = load_profile(source)
-    reporter.say(f"Profile: {profile.name}{'' if request.profile else ', picked from the references'}.")
+    reporter.say(f"Profile: {profile.name}{'' if chosen else ', picked from the references'}.")
     for warning in idle_entries(profile, {take.scene for take in references.takes}):
         reporter.say(f"Warning: {warning}")
     for line in references.left_out:
         reporter.say(f"Left out: {line}")
     if references.without_pictures:
         reporter.say(f"Left out, with JSON files and no pictures: {', '.join(references.without_pictures)}.")
-    scene_list = request.scenes or _scene_list_beside(request.references, profile)
+    scene_list = (
+        request.scenes
+        or scene_list_to_keep(folder, request.references)
+        or _scene_list_beside(request.references, profile)
+    )
     listed = tuple(entry.scene for entry in read_scene_list(scene_list)) if scene_list else ()
     embedder = open_embedder(request.embedder, request.model, request.jobs, reporter.say)
 
@@ -134,26 +137,6 @@ def default_bank(references: Path) -> Path:
     return references.with_name(f"{references.stem}-refbank") if is_packed else references / BANK_NAME
 
 
-def _with_last_settings(request: BuildRequest, folder: Path, reporter: Reporter) -> BuildRequest:
-    """Messages ask for a bare `refbank build`, which must keep the bank's profile and scene list."""
-    last = read_settings(folder)
-    if last is None and request.profile is None and was_built(folder):
-        raise lost_settings(folder)
-    if last and _absolute(last.references, folder) != request.references.resolve():
-        last = None  # another game's, perhaps
-    scenes = _absolute(last.scene_list, folder) if last and last.scene_list else None
-    request = replace(request, scenes=request.scenes or (scenes if scenes and scenes.is_file() else None))
-    if request.profile:
-        return request
-    source, own = last.profile_source if last else "", request.references / OWN_PROFILE
-    is_file = source.startswith(".") or Path(source).is_absolute()
-    if own.is_file() and not is_file:
-        return replace(request, profile=str(own.absolute()))
-    if last:
-        reporter.say("Keeping the last build's profile; --profile changes it.")
-    return replace(request, profile=str(_absolute(source, folder)) if is_file else source or None)
-
-
 def _scene_list_beside(references: Path, profile: Profile) -> Path | None:
     path = references.resolve().parent / profile.scene_list if profile.scene_list else None
     return path if path and path.is_file() else None
@@ -166,10 +149,6 @@ def _relative(path: Path, folder: Path) -> str:
     except ValueError:  # on another drive
         return quote(os.fsencode(path.resolve().as_posix()))
     return quote(os.fsencode(relative if relative.startswith(".") else f"./{relative}"))
-
-
-def _absolute(relative: str, folder: Path) -> Path:
-    return Path(os.path.normpath(folder.resolve() / os.fsdecode(unquote_to_bytes(relative))))
 
 
 def _inputs_key(references: References, prints: list[tuple[str, str]], settings: str, documents: str) -> str:
