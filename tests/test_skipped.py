@@ -63,6 +63,11 @@ def test_dated_runs_are_attempts_only_inside_a_run(tmp_path, result):
     assert found_in(tmp_path / "play-1") == (["."], {OLD: "an older attempt; only the newest is judged"})
 
 
+def test_a_batchs_own_result_hides_no_run(tmp_path):
+    tree(tmp_path, *frames("good/frames"), files={"result.json": {"passed": 1}, "crashed/crash.log": LOG})
+    assert found_in(tmp_path) == (["crashed", "good"], {})
+
+
 def test_an_older_attempt_never_stands_in_for_one_that_is_gone(tmp_path):
     tree(tmp_path, *frames(f"{OLD}/frames"))
     (tmp_path / NEW).symlink_to("nowhere")

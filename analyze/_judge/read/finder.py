@@ -132,7 +132,13 @@ class Finder:
             if scenes or (has_dumps and has_result):
                 return True
             rivals = [part for part in parts if part.has_dumps and not (part.is_aside and part.is_bare)]
-            return not set(rivals) - set(packed) if has_dumps else len(rivals) <= 1
+            if has_dumps:
+                return set(rivals) <= set(packed)
+            # A result.json that names no scene may be a batch's own.
+            dumpless = [
+                part for part in parts if not part.runs and self._is_member(part, parts, listing.path)
+            ]
+            return not rivals or (len(rivals) == 1 and (rivals[0].is_bare or not dumpless))
         members = [part for part in parts if self._is_member(part, parts, listing.path)]
         live = [part for part in members if part.runs and not (part.is_aside and part.is_bare)]
         if not any(part.runs for part in members):
