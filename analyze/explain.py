@@ -9,11 +9,13 @@ from analyze.model import Analysis, Explanation, FrameResult, Match, RunPictures
 from analyze.sampling import is_bad, sample
 from refbank.errors import ModelUnavailable
 from refbank.explainers import Caption, Explainer, describe
+from refbank.explainers.description import is_blank
+from refbank.explainers.fallback import FirstThatWorks
 from refbank.modelfiles import first_line
 from refbank.pixels import Picture
 from refbank.profile import Profile
 
-MAX_CAPTIONS = 8  # dumps and references together; at 5 s each, with the model's loading, under a minute
+MAX_CAPTIONS = 8  # dumps and references together; with the model's loading, well under a minute
 
 
 class _Asked:
@@ -26,6 +28,10 @@ class _Asked:
     @property
     def notes(self) -> tuple[str, ...]:
         return self._explainer.notes
+
+    def expect(self, pictures: list[Picture]) -> None:
+        if isinstance(self._explainer, FirstThatWorks):
+            self._explainer.expect(pictures)
 
     def caption(self, picture: Picture) -> Caption:
         caption = self._explainer.caption(picture)
@@ -61,14 +67,14 @@ def _missing(some_found: bool, cause: str) -> str:
 
 
 def _explanations(
-    analysis: Analysis, pictures: RunPictures, profile: Profile, explainer: Explainer
+    analysis: Analysis, pictures: RunPictures, profile: Profile, explainer: _Asked
 ) -> Iterator[tuple[int, Explanation]]:
     """A mismatch comes without and then with its reference, so that a failure in between loses nothing."""
-    samples = sample(analysis)
-    spare = MAX_CAPTIONS - len(samples)
-    for index, why in samples.items():
-        frame, dump = analysis.frames[index], pictures.dump(index)
-        if dump is None or not (saw := describe(explainer, dump, profile)):
+    shown = list(_shown(analysis, pictures))
+    explainer.expect([p for *_, dump, due in shown for p in (dump, due) if p is not None and not is_blank(p)])
+    for index, why, dump, due in shown:
+        frame = analysis.frames[index]
+        if not (saw := describe(explainer, dump, profile)):
             continue
         explanation = Explanation(
             frame=frame.frame,
@@ -82,11 +88,22 @@ def _explanations(
             live_content=saw.live_content,
         )
         yield index, explanation
+        if due is not None and (expected := describe(explainer, due, profile)):
+            yield index, replace(explanation, reference_caption=expected.caption)
+
+
+def _shown(analysis: Analysis, pictures: RunPictures) -> Iterator[tuple[int, str, Picture, Picture | None]]:
+    """Each sampled dump with its index and why it was taken, and for a mismatch the picture that was due."""
+    samples = sample(analysis)
+    spare = MAX_CAPTIONS - len(samples)
+    for index, why in samples.items():
+        frame, dump = analysis.frames[index], pictures.dump(index)
+        if dump is None or is_blank(dump):
+            continue
         wrong = is_bad(frame) or frame.frame_number == analysis.summary.first_bad_frame
-        if wrong and spare > 0 and (match := _expected(frame, analysis.summary.scene)):
-            spare -= 1
-            if expected := describe(explainer, _reference(pictures, index, match, dump), profile):
-                yield index, replace(explanation, reference_caption=expected.caption)
+        match = _expected(frame, analysis.summary.scene) if wrong and spare > 0 else None
+        spare -= bool(match)
+        yield index, why, dump, _reference(pictures, index, match, dump) if match else None
 
 
 def _expected(frame: FrameResult, scene: str | None) -> Match | None:

@@ -11,6 +11,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,11 +21,12 @@ import click
 import numpy as np
 from PIL import Image
 
+from analyze.explain import MAX_CAPTIONS
 from refbank.embedders import NAMES, open_embedder
 from refbank.embedders.cache import BATCH
 from refbank.embedders.neural import cropped
 from refbank.errors import RefbankError
-from refbank.explainers import describe, open_explainer
+from refbank.explainers import Description, describe, open_explainer
 from refbank.pixels import Picture, Sprite, differs, from_rgb
 from refbank.profile import load_profile
 from refbank.resources import cache_folder
@@ -127,24 +129,34 @@ def embedder(name: str, folders: tuple[Path, ...], model: str | None, threads: i
 @click.option("--actor", type=FOLDER, required=True, help="Frames that show an actor.")
 @click.option("--empty", type=FOLDER, required=True, help="Frames that show only the stage.")
 @click.option("--profile", default="default", show_default=True)
-def explainer(choice: str, actor: Path, empty: Path, profile: str) -> None:
+@click.option("--together", default=MAX_CAPTIONS, show_default=True, help="Frames at a time, as in one run.")
+def explainer(choice: str, actor: Path, empty: Path, profile: str, together: int) -> None:
     """Caption every frame, and count those where the explainer is right about live content."""
-    timer, seen, scores = Timer(), set(), []
+    labelled = [
+        (path, live, read(path))
+        for folder, live in ((actor, True), (empty, False))
+        for path in files_in(folder)
+    ]
+    frames = list({row[2].tobytes(): row for row in labelled}.values())
+    timer, right = Timer(), Counter()
     with empty_cache():
         opened, game = open_explainer(choice), load_profile(profile)
-        for folder, live in ((actor, True), (empty, False)):
-            right = []
-            for path in files_in(folder):
-                picture = read(path)
-                if (key := hash(picture.tobytes())) in seen:
-                    click.echo(f"skip  {path}: the same picture as an earlier one")
-                    continue
-                seen.add(key)
-                found = timer.time(1, describe, opened, picture, game)
-                right.append(bool(found and found.live_content) == live)
-                click.echo(f"{'right' if right[-1] else 'WRONG'} {path}: {found.caption if found else ''}")
-            scores.append(f"{'with an actor' if live else 'empty'}: {sum(right)} of {len(right)} right")
-    click.echo("\n".join(scores))
+
+        def described(pictures: list[Picture]) -> list[Description | None]:
+            if together > 1:
+                opened.expect(pictures)
+            return [describe(opened, picture, game) for picture in pictures]
+
+        timer.time(1, described, [frames[0][2][::-1]])  # loads the model
+        for start in range(0, len(frames), together):
+            batch = frames[start : start + together]
+            found = timer.time(len(batch), described, [picture for *_, picture in batch])
+            for (path, live, _), seen in zip(batch, found, strict=True):
+                is_right = bool(seen and seen.live_content) == live
+                right[live] += is_right
+                click.echo(f"{'right' if is_right else 'WRONG'} {path}: {seen.caption if seen else ''}")
+    for live, words in ((True, "with an actor"), (False, "empty")):
+        click.echo(f"{words}: {right[live]} of {sum(row[1] == live for row in frames)} right")
     timer.report()
 
 

@@ -9,6 +9,7 @@ from standins import FakeExplainer
 from analyze.explain import MAX_CAPTIONS, with_explanations
 from analyze.model import Analysis, FrameResult, Layer, Match, Summary
 from analyze.sampling import sample
+from refbank.explainers.fallback import Candidate, FirstThatWorks
 from refbank.pixels import Sprite
 from refbank.profile import Profile, Subject
 
@@ -153,3 +154,20 @@ def test_a_models_failure_is_a_note(explainer, kept, note):
 
 def test_only_a_run_of_black_has_nothing_to_describe():
     assert explained(run("bb")).summary.notes[-1] == "No captions: no sampled dump had anything to describe."
+
+
+def test_a_runs_distinct_pictures_reach_the_model_together_and_once():
+    class Model:
+        model, identity = "together", "together"
+
+        def captions(self, pictures):
+            batches.append(len(pictures))
+            return [look(picture) for picture in pictures]
+
+    batches = []
+    for _ in range(2):
+        result = explained(run("Mmxx"), FirstThatWorks([Candidate("model", Model)]))
+        assert [(e.caption, e.reference_caption) for e in result.summary.explanations] == [
+            (e.caption, e.reference_caption) for e in explained(run("Mmxx")).summary.explanations
+        ]
+    assert batches == [2]

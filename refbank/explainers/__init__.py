@@ -27,7 +27,7 @@ __all__ = [
 # In order of preference, each with the gigabytes that it needs. Florence-2's figure is an estimate.
 MODELS = {
     "florence2": ("florence-community/Florence-2-base-ft", 2.5),
-    "smolvlm": ("HuggingFaceTB/SmolVLM-500M-Instruct", 2.8),
+    "smolvlm": ("HuggingFaceTB/SmolVLM-500M-Instruct", 3.0),
     "smolvlm-256m": ("HuggingFaceTB/SmolVLM-256M-Instruct", 1.8),
 }
 _ALIASES = {"florence": "florence2", "florence-2": "florence2", "smolvlm-500m": "smolvlm"}

@@ -1,7 +1,8 @@
 """What a captioning model is, and what the rest of refbank sees of one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from refbank.pixels import Picture
 
@@ -23,6 +24,13 @@ class Captioner(Protocol):
 
     def caption(self, picture: Picture) -> str:
         """May raise anything."""
+
+
+@runtime_checkable
+class BatchCaptioner(Protocol):
+    """A Captioner that is faster at several pictures together."""
+
+    def captions(self, pictures: Sequence[Picture]) -> list[str]: ...
 
 
 @dataclass(frozen=True)

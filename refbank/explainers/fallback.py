@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from refbank.errors import ModelUnavailable, RefbankError
-from refbank.explainers.base import Caption, Captioner
+from refbank.explainers.base import BatchCaptioner, Caption, Captioner
 from refbank.modelcache import ModelCache, key_of
 from refbank.modelfiles import first_line
 from refbank.pixels import Picture
@@ -28,6 +28,8 @@ class FirstThatWorks:
         self._current: Captioner | None = None
         self._failures: list[str] = []
         self._empty_answers = 0
+        self._expected: list[Picture] = []
+        self._ready: dict[bytes, str] = {}
         self._cache = ModelCache("captions")
         self._turn = threading.Lock()  # two threads would load the model twice
 
@@ -36,6 +38,11 @@ class FirstThatWorks:
         if not (self._failures and self._current):
             return ()
         return (f"Captions are by {self._current.model}, because {self._why()}",)
+
+    def expect(self, pictures: Sequence[Picture]) -> None:
+        """Names the pictures that come next, for a model that is faster at several together."""
+        with self._turn:
+            self._expected, self._ready = list(pictures), {}
 
     def caption(self, picture: Picture) -> Caption:
         with self._turn:
@@ -52,9 +59,9 @@ class FirstThatWorks:
             raise ModelUnavailable(self._why())
 
     def _text(self, captioner: Captioner, picture: Picture) -> str:
-        key = key_of(captioner.identity, str(picture.shape), picture.tobytes())
+        key = _key(captioner, picture)
         if (text := self._cache.text(key)) is None:
-            raw = captioner.caption(picture)
+            raw = self._answer(captioner, key, picture)
             text = " ".join("".join(c if c.isprintable() else " " for c in raw).split())[
                 :MAX_CAPTION_CHARACTERS
             ]
@@ -69,5 +76,18 @@ class FirstThatWorks:
                 )
         return text
 
+    def _answer(self, captioner: Captioner, key: bytes, picture: Picture) -> str:
+        if key not in self._ready and isinstance(captioner, BatchCaptioner):
+            others = {_key(captioner, other): other for other in self._expected}
+            known = self._cache.get(others)
+            batch = {key: picture} | {at: other for at, other in others.items() if at not in known}
+            self._expected = []
+            self._ready = dict(zip(batch, captioner.captions(list(batch.values())), strict=True))
+        return self._ready.pop(key) if key in self._ready else captioner.caption(picture)
+
     def _why(self) -> str:
         return " ".join(dict.fromkeys(self._failures))
+
+
+def _key(captioner: Captioner, picture: Picture) -> bytes:
+    return key_of(captioner.identity, str(picture.shape), picture.tobytes())
