@@ -50,6 +50,7 @@ class Gallery:
         self.thinned = False
         self.atlas = Atlas(out)
         self._frames, self._pictures = analysis.frames, pictures
+        self._shading = pictures if isinstance(pictures, Shading) else None
         self._dumps: dict[str, int] = {}
         self._layers: dict[str, int] = {}
         self._shades: dict[tuple[str, int, int], Mark | None] = {}
@@ -110,7 +111,7 @@ class Gallery:
         return marks
 
     def _unchecked(self, index: int, dump: int) -> Mark | None:
-        layer = self._pictures.unchecked(index) if isinstance(self._pictures, Shading) else None
+        layer = self._shading.unchecked(index) if self._shading else None
         if layer is None:
             return None
         tiled = self.atlas.pictures[dump]
