@@ -77,7 +77,7 @@ def _plan_for(run: Run, request: Request, bank: Bank, reporter: Reporter) -> Pla
     if not excerpt.dumps:
         raise RefbankError(
             f"{shown(run.folder)} has no frames of a scene: only boot screens, black, the title or the bare "
-            "backdrop. Capture for longer, or name the scene's first dump with --first."
+            "backdrop. Capture for longer, or name the scene's first dump with `refbank approve --first`."
         )
     wanted = (_digest(footage), excerpt.dumps[0].file.number, excerpt.dumps[-1].file.number)
     for place, earlier in approvals.approvals_in(references):
