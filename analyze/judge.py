@@ -14,6 +14,7 @@ from analyze._judge.match.scouting import Scout
 from analyze._judge.match.search import find_timeline, first_scene
 from analyze._judge.read.captures import Run
 from analyze._judge.read.footage import read_footage
+from analyze._judge.register.counting import Flags
 from analyze.model import Analysis, RunPictures
 from refbank.bank.reader import Bank
 from refbank.embedders.base import Vectors
@@ -101,7 +102,8 @@ def _judged(run: Run, bank: Bank, options: Options, reporter: Reporter) -> _Judg
     footage = read_footage(run.dumps, bank.profile, options.jobs, reporter)
     if not footage.shots:
         raise RefbankError(f"No dump in {run.folder} can be read. The first: {footage.dumps[0].error}")
-    scout, outcomes = Scout(bank, footage, options.allowed(bank)), list[Outcome]()
+    flags = Flags(options.ignore, options.tolerance, options.lockstep)
+    scout, outcomes = Scout(bank, footage, options.allowed(bank), flags), list[Outcome]()
     for take in bank.scenes[expected or first_scene(scout)]:
         books = keep_books(find_timeline(scout, take), scout.allowed, run.record.boot_string)
         outcomes.append(conclude(books, run.record, scout.retriever))

@@ -7,6 +7,7 @@ from analyze._judge.decide.frames import match_of
 from analyze._judge.match.retrieval import Proposal, Retriever
 from analyze._judge.match.scouting import Scout
 from analyze._judge.read.footage import footage_of
+from analyze._judge.register.counting import Flags
 from analyze.model import Match
 from refbank.bank.reader import Bank
 from refbank.framefiles import FrameFile
@@ -17,7 +18,7 @@ from refbank.profile import ALLOWANCES
 def find_picture(bank: Bank, picture: Picture, depth: int) -> list[Match]:
     """The best frame of each of the nearest scenes, best first, whatever the crop and stage offset."""
     footage = footage_of([FrameFile(0, Path("query"))], [picture], bank.profile)
-    looks = Scout(bank, footage, frozenset(ALLOWANCES)).looks(footage.shots)
+    looks = Scout(bank, footage, frozenset(ALLOWANCES), Flags()).looks(footage.shots)
     found = [p for examiner, shots in looks for p in Retriever(examiner, 6 * depth).proposals(shots[0])]
     return [match_of(bank, p.pose, p.distance, p.confidence) for p in best_by_scene(bank, found)[:depth]]
 

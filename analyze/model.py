@@ -119,6 +119,7 @@ class Finding:
     box: Box | None  # in the first frame; None where the finding has no place
     pixels: int  # in the first frame
     sentence: str
+    most_pixels: int = 0  # in any one of its dumps
 
 
 @dataclass(frozen=True)
@@ -210,6 +211,7 @@ class Summary:
     unchecked: tuple[Unchecked, ...] = ()  # for each segment and reason
     advice: str | None = None  # what to do next, where the reason does not say
     framing: Framing | None = None  # None where the dumps don't fit the reference
+    ended_early: bool = False  # it crashed or stops short, whatever else is wrong
 
 
 @dataclass(frozen=True)

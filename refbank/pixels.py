@@ -124,13 +124,13 @@ def to_grey(picture: Picture) -> Bytes:
     return np.asarray(cv2.cvtColor(channels(picture), cv2.COLOR_BGRA2GRAY), np.uint8)
 
 
-def differs(a: Picture, b: Picture) -> Mask:
-    """Where two arrays of one shape are further apart than 15-bit colour and dither explain."""
+def differs(a: Picture, b: Picture, tolerance: int = COLOUR_TOLERANCE) -> Mask:
+    """Where two arrays of one shape are further apart, in any channel."""
     if not a.size:
         return np.zeros(a.shape, bool)
-    gap = from_channels(cv2.absdiff(channels(a.reshape(1, -1)), channels(b.reshape(1, -1))))
-    gap &= np.uint32(0x010101 * (0xFF - COLOUR_TOLERANCE))
-    return gap.astype(bool).reshape(a.shape)
+    gaps = cv2.absdiff(channels(a.reshape(1, -1)), channels(b.reshape(1, -1)))
+    cv2.threshold(gaps, tolerance, 1, cv2.THRESH_BINARY, gaps)
+    return from_channels(gaps).astype(bool).reshape(a.shape)
 
 
 def is_black(picture: Picture) -> Mask:

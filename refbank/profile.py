@@ -143,6 +143,7 @@ class PinnedFailure(_Table):
     box: Rectangle | None = None  # as the finding has it
     frames: tuple[int, int] | None = None
     why: str = ""
+    pixels: Annotated[int, Field(ge=0)] | None = None  # the most that are wrong in one dump
 
 
 class Subject(_Table):

@@ -305,3 +305,15 @@ def test_progress_in_a_log_is_a_plain_line_now_and_then(monkeypatch, capsys):
     for _ in common.Terminal().track(range(7), 7, "Reading"):
         now[0] += 4
     assert capsys.readouterr() == ("", "Reading: 3 of 7\nReading: 6 of 7\n")
+
+
+def test_an_internal_error_is_not_a_regression(monkeypatch):
+    from click.testing import CliRunner
+
+    from refbank._cli.main import refbank
+
+    monkeypatch.setattr("refbank.bank.reader.find_bank", lambda _: 1 / 0)
+    monkeypatch.setattr("refbank._cli.common.claim", lambda: None)
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    result = CliRunner().invoke(refbank, ["check"])
+    assert (result.exit_code, "bug in refbank" in result.output) == (2, True)

@@ -73,7 +73,7 @@ def test_a_box_dragged_on_upscaled_and_bordered_dumps_is_ignored_in_the_referenc
     page.keyboard.press("d")
     page.get_by_label("Why").fill("the <i>clock")
     page.keyboard.press("Escape")
-    project.apply(saved(page, project.root))
+    assert "clock is now validated" in project.apply(saved(page, project.root))
     (ignored,) = open_bank(project.references / ".refbank").profile.ignore
     assert (ignored.name, ignored.boxes, ignored.scenes) == (
         "the <i>clock",

@@ -229,7 +229,7 @@ def sparse_bank(tmp_path_factory):
 def test_sparse_references_pass_a_correct_run_and_say_how(sparse_bank, scene):
     summary = summary_of(sparse_bank, scene, replace(SCENES[scene].look, interval=13, phase=2, crop=True))
     assert summary.verdict == "validated"
-    assert any("checked more loosely" in note for note in summary.notes)
+    assert any("held to a prediction" in note for note in summary.notes)
 
 
 def test_what_a_sparse_reference_may_have_skipped_is_doubted_and_not_blamed(sparse_bank):

@@ -19,7 +19,7 @@ MIN_DUMPS = 3  # that agree are no accident
 MAX_SCALE = 16
 MIN_IN_VIEW = 0.8  # of the reference's picture; overscan crops take under 0.15
 MAX_OVERSCAN = 0.15  # of a side may show picture that the reference lacks
-MAX_BAR = 0.05  # of a side may be hidden by each of two equal black bars
+MAX_LOST = 0.08  # of a side may be cropped, or hidden by two equal black bars; 240 rows for 224 is 0.067
 CROP_SHOWN = 0.35  # of a keyframe's landmarks, which may be some frames away
 CLEARLY_BETTER = 0.1  # share of landmarks by which a place must beat the usual one
 
@@ -27,6 +27,7 @@ CLEARLY_BETTER = 0.1  # share of landmarks by which a place must beat the usual 
 TONE_SLOPES = (0.3, 3.6)  # a display curve is no flatter or steeper; a wrong tint is
 COLOUR_MAP_GAIN = 0.5  # a colour map must leave at most this much of the error
 MIN_COLOUR_ERROR = 6.0  # mean, of 255; cutting to 15 bits alone makes 4
+SAME_LIGHT = 0.06  # mean error for each level of light, which motion between two frames stays below
 WIDESPREAD = 0.15  # of the lit pixels
 COLOURS_RESTORED = 0.7  # averaged over the reference's colours, so that painting all one colour fails
 
@@ -88,6 +89,13 @@ SEARCHED_DUMPS = 6  # that get a search for a shift; the rest try the shifts alr
 # Frames between sparse references
 MOTION_REACH = 2  # frames either side that show where things move
 MOTION_MARGIN = 5
+REACH_PARTS = 5  # nothing is followed further than this part of the picture from one frame to the next
+VOTING_SQUARES, MAX_MATCHES = 1500, 200  # a square that is found more often says nothing
+MAX_SHIFTS, MAX_MOVERS = 12, 80  # between two frames
+LAYER_SHARE = 0.05  # of the picture; what moves together and is larger is no chance likeness
+WOBBLE = 2  # beside its straight path, as a walker bobs
+CLOSE_LOOKS = 100  # places that all of a mover's landmarks are tried at
+CAMERA_SHARE = 0.15  # of the squares agree on one shift, where most of the picture changes; in 3D, under 0.1
 BETWEEN_SIZES = (0.5, 1.6)  # of the smallest and the largest foreground in the frames around
 LASTING_COLOUR = 8  # in every frame around, for a colour to be missed
 COLOUR_KEPT = 0.25  # of the fewest pixels that such a colour has
@@ -97,10 +105,21 @@ MIRROR_LEAD = 0.15  # by which the mirror image is more familiar, where a sprite
 HOLE_RIM = 7  # pixels of a sprite that border on its missing piece
 FLICKER_SPECK = 32  # a shot or a spark
 FLICKER_SIZE = 1.5  # times the usual change between two reference frames
+FLICKER_AREA = 0.01  # of the picture; an explosion
 FLICKER_DUMPS = 4  # in a row
 FLICKER_SHARE = 0.25  # of the dumps
 BETWEEN_TILE = 16
 BETWEEN_FLOOR = 10.0  # mean difference, of 255, that any tile may have
+
+MOVED_ON = 0.15  # of what changes between two frames is off, in a dump that lies a tick between them
+
+# The run's clock, and the order of its pictures
+CLOCK_DUMPS = 200  # that vote for an offset
+JITTER = 1  # tick by which a threaded renderer's dumps may be off
+ON_TIME = 0.4  # of the dumps are due; a stuck blink or stale frames leave half, another pace far fewer
+STEPS_BACK = 0.2  # of the changes of picture; loops and chance likenesses make fewer
+FADE_DEPTH = 0.2  # of the picture's light
+MAX_TWINS = 40  # poses that differ only below the usual tolerance; a fade by single levels has 31
 
 # Time. Costs are in units of one dump that matches nothing.
 LAG_COST, LEAD_COST = 0.12, 0.08  # for each expected step by which the path falls behind or runs ahead

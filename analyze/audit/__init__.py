@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from analyze.audit._identity import audit_identity
 from analyze.audit.files import audit_files
 from analyze.audit.heldout import Retrieval, measure_retrieval
 from analyze.audit.remarks import LEVELS, Remark
@@ -25,5 +26,7 @@ def audit_bank(bank: Bank, queries: int, seed: int, jobs: int, reporter: Reporte
     remarks, unchanged = audit_files(bank, jobs, reporter)
     twins = Twins(bank)
     remarks += audit_scenes(bank, twins)
+    own = [take for number, take in unchanged.items() if bank.takes[number].pose_count]
+    remarks += audit_identity(bank, own, reporter)
     retrieval = measure_retrieval(bank, twins, unchanged, queries, seed, jobs, reporter)
     return Audit(tuple(sorted(remarks, key=lambda remark: LEVELS.index(remark.level))), retrieval)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from analyze._judge.match.settling import settle
 from analyze._judge.match.sightings import Lookout
 from analyze._judge.read.footage import footage_of
+from analyze._judge.register.counting import Flags
 from analyze._judge.register.reference import Reference
 from analyze._judge.register.viewpoint import viewpoint_of
 from analyze.audit.figures import Answer, Figures, figures_of
@@ -145,7 +146,7 @@ def _embedded(
 def _foregrounds(bank: Bank, take: int, files: list[FrameFile]) -> list[Sprite | None]:
     footage = footage_of(files, [as_captured(read_picture(file.path)) for file in files], bank.profile)
     reference = Reference(bank, take)
-    lookout = Lookout(viewpoint_of(footage, reference, recolour=False), reference)
+    lookout = Lookout(viewpoint_of(footage, reference, Flags(), recolour=False), reference)
     examiner = settle(lookout, footage.shots, None, frozenset())
     return [examiner.query(shot) for shot in footage.shots]
 

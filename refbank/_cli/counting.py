@@ -10,10 +10,10 @@ _BOX = re.compile(r"\s*(\d{1,4})\s*,\s*(\d{1,4})\s*,\s*(\d{1,4})\s*,\s*(\d{1,4})
 
 
 def _boxes(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> tuple[Any, ...]:
-    from refbank.pixels import Box
-
     boxes = []
     for text in texts:
+        from refbank.pixels import Box
+
         box = Box(*map(int, found.groups())) if (found := _BOX.fullmatch(text)) else None
         if not (box and box.width and box.height):
             raise click.BadParameter(f"{text} is no box. Write left, top, width and height, as in 8,0,48,16.")

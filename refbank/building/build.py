@@ -183,7 +183,7 @@ def _build_parts(
 ) -> tuple[dict[str, object], int]:
     builder, numbers = TakeBuilder(references, prints, profile, store), range(len(references.takes))
     stages = builder.learn_stages(in_threads(builder.survey, numbers, jobs, reporter, "Surveying"))
-    screens = find_screens(references, builder.survey_of)
+    screens = find_screens(references, builder.survey_of, profile)
     screen_records = [
         ScreenRecord(kind=k, file=store.put("screens", ".png", encode_png(p))) for k, p in screens
     ]

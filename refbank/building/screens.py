@@ -7,6 +7,7 @@ from refbank.building import thresholds as limit
 from refbank.building.survey import Survey
 from refbank.pictures import read_picture
 from refbank.pixels import Picture, centred, share_differing
+from refbank.profile import Profile
 from refbank.references import References
 
 Kind = Literal["title", "ocean", "transition"]
@@ -20,7 +21,9 @@ def same_screen(picture: Picture, screen: Picture) -> bool:
     return share_differing(picture, centred(screen, picture.shape), step=3) <= SAME_SCREEN
 
 
-def find_screens(references: References, survey_of: Callable[[int], Survey]) -> list[Screen]:
+def find_screens(
+    references: References, survey_of: Callable[[int], Survey], profile: Profile | None = None
+) -> list[Screen]:
     screens: list[Screen] = []
     for folder, kind in _FOLDERS.items():
         frames = references.special.get(folder, ())
@@ -28,10 +31,10 @@ def find_screens(references: References, survey_of: Callable[[int], Survey]) -> 
             picture = read_picture(frame.path)
             if not any(same_screen(picture, known) for _, known in screens):
                 screens.append((kind, picture))
-    return screens + [("title", picture) for picture in _titles(references, survey_of)]
+    return screens + [("title", picture) for picture in _titles(references, survey_of, profile or Profile())]
 
 
-def _titles(references: References, survey_of: Callable[[int], Survey]) -> list[Picture]:
+def _titles(references: References, survey_of: Callable[[int], Survey], profile: Profile) -> list[Picture]:
     """A title is a held screen that opens most scenes."""
     voters = range(0, len(references.takes), max(len(references.takes) // limit.POOL_TAKES, 1))
     scenes = {references.takes[take].scene for take in voters}
@@ -40,7 +43,9 @@ def _titles(references: References, survey_of: Callable[[int], Survey]) -> list[
         looked = survey_of(take)
         for opener, hold in zip(looked.openers, looked.opener_holds, strict=True):
             opens = next((opens for known, opens in candidates if same_screen(opener, known)), None)
-            if opens is None and (len(scenes) > 1 or hold >= limit.LONE_TITLE_FRAMES):
+            # One scene's opening is its own, unless the profile says what the game's scenes look like.
+            is_apart = not profile.water.empty and hold >= limit.LONE_TITLE_FRAMES
+            if opens is None and (len(scenes) > 1 or is_apart):
                 candidates.append((opener.copy(), opens := set()))
             if opens is not None:
                 opens.add(references.takes[take].scene)

@@ -5,11 +5,13 @@ Such things are small beside the scene's own motion, look like the game, and com
 
 import itertools
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 
 from analyze._judge import thresholds as limit
 from analyze._judge.compare.claims import Moment
-from analyze._judge.compare.rules.motion import unlike_reference
-from analyze._judge.compare.sheet import Account, Line
+from analyze._judge.compare.rules.motion import prediction_for, unlike_reference
+from analyze._judge.compare.sheet import Account
 from analyze._judge.match.evidence import Evidence
 from analyze._judge.match.placing import Place
 from analyze._judge.match.playing import Playing
@@ -20,7 +22,7 @@ from refbank.pixels import shifted
 
 WHY = "flicker that sparse references may have skipped"
 DOUBT = "a dump differs briefly, in what the sparse reference may have skipped"
-_Streak = list[tuple[Place, Line]]
+_Streak = list[Place]  # dumps in a row that lie between frames and have wrong pixels
 
 
 def without_flicker(
@@ -31,54 +33,121 @@ def without_flicker(
 ) -> dict[int, Account]:
     """The accounts that change."""
     reference, changed = playing.reference, dict[int, Account]()
+    look = _Look(playing, moment_of, lru_cache(limit.FOREGROUND_CACHE)(evidence_of))
+
+    def pixels(place: Place) -> int:
+        line = changed.get(place.frame.index, accounts[place.frame.index]).unexplained
+        return line.pixels if line and place.is_between and not (place.held or place.untimely) else 0
 
     def streaks() -> list[_Streak]:
-        lines = [(p, changed.get(p.frame.index, accounts[p.frame.index]).unexplained) for p in playing.places]
-        groups = itertools.groupby(lines, lambda pair: pair[1] is not None and not pair[0].held)
-        return [[(place, line) for place, line in group if line] for wrong, group in groups if wrong]
-
-    def could_be(place: Place) -> bool:
-        if not (moment := moment_of(place.frame)) or moment.screen in BLANK_SCREENS or moment.instead:
-            return False
-        found = evidence_of(place.frame)
-        wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), moment.view.shape)
-        around = reference.slot_poses[
-            max(place.slot - limit.MOTION_REACH, 0) : place.slot + limit.MOTION_REACH + 1
+        return [
+            list(own) for wrong, own in itertools.groupby(playing.places, lambda p: pixels(p) > 0) if wrong
         ]
-        is_empty = reference.has_actors and place.area < limit.NEARLY * reference.areas[around].min()
-        return not is_empty and not unlike_reference(moment, wrong).any()
-
-    def stays_away(streak: _Streak) -> bool:
-        missing = [evidence_of(place.frame).share(Wrong.MISSING) >= limit.ONE_KIND for place, _ in streak]
-        return sum(missing) >= limit.MIN_DUMPS
 
     def excuse(streak: _Streak, doubt: str | None = None) -> None:
-        if all(could_be(place) for place, _ in streak):
-            changed.update({p.frame.index: accounts[p.frame.index].excused(WHY, doubt) for p, _ in streak})
+        if all(map(look.could_be_flicker, streak)):
+            changed.update({p.frame.index: accounts[p.frame.index].excused(WHY, doubt) for p in streak})
 
-    if not playing.recognised or not streaks():
+    if not playing.recognised:
         return changed
-    for streak in itertools.filterfalse(_stays_put, streaks()):
-        excuse(
-            [pair for pair in streak if pair[1].pixels <= min(reference.usual_change, limit.FLICKER_SPECK)]
-        )
-    blamed = sum(map(len, streaks()))
-    for streak in streaks() if blamed <= limit.FLICKER_SHARE * len(playing.places) else ():
-        if len(streak) <= limit.FLICKER_DUMPS and not _stays_put(streak):
-            is_small = all(line.pixels <= limit.FLICKER_SIZE * reference.usual_change for _, line in streak)
-            if reference.has_stage:  # and a script draws nothing far from where it ever draws
-                area = reference.acting_area.moved(playing.examiner.registration.at).grown(limit.BETWEEN_TILE)
-                is_small &= all(area.union(line.box) == area for _, line in streak)
-            is_rare = blamed <= limit.FLICKER_DUMPS or not reference.has_stage  # a script does not flicker
-            if is_small and (
-                (len(streak) == 1 and is_rare) or (reference.flickers and not stays_away(streak))
-            ):
-                excuse(streak)
-            elif blamed <= limit.FLICKER_DUMPS:
-                excuse(streak, DOUBT)
+    # A speck in nearly every dump is a fault, unless the reference itself shows things that come and go.
+    is_steady = not reference.flickers and sum(map(len, streaks())) >= limit.MOSTLY * len(playing.places)
+    for streak in streaks():
+        specks = [
+            place for place in streak if pixels(place) <= min(reference.usual_change, limit.FLICKER_SPECK)
+        ]
+        if specks and (
+            look.is_gone_by_the_tick(streak)
+            or not (look.stays_put(streak) or look.stays_damaged(streak, or_gone=True))
+        ):
+            excuse(specks, DOUBT if is_steady else None)
+    brief = [own for own in streaks() if len(own) <= limit.FLICKER_DUMPS or not look.lasts(own)]
+    blamed = sum(map(len, brief))
+    is_rare = blamed <= limit.FLICKER_DUMPS
+    for streak in brief if blamed <= limit.FLICKER_SHARE * len(playing.places) else ():
+        if look.stays_put(streak):
+            continue
+        is_usual = reference.flickers and not (look.stays_away(streak) or look.stays_damaged(streak))
+        is_single = len(streak) == 1 and (is_rare or reference.is_plain)  # a script does not flicker
+        if (is_single or is_usual) and all(map(look.is_small, streak)):
+            excuse(streak)
+        elif is_rare:
+            excuse(streak, DOUBT)
     return changed
 
 
-def _stays_put(streak: _Streak) -> bool:
-    boxes = itertools.groupby(line.box for _, line in streak)
-    return any(len(list(same)) >= limit.MIN_DUMPS for _, same in boxes)
+@dataclass(frozen=True)
+class _Look:
+    """What the wrong pixels of a playing's dumps are like."""
+
+    playing: Playing
+    moment_of: Callable[[Frame], Moment | None]
+    evidence_of: Callable[[Frame], Evidence]
+
+    def could_be_flicker(self, place: Place) -> bool:
+        moment, reference = self.moment_of(place.frame), self.playing.reference
+        if not moment or moment.screen in BLANK_SCREENS or moment.instead:
+            return False
+        found = self.evidence_of(place.frame)
+        wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), moment.view.shape)
+        least = reference.areas[reference.poses_around(place.slot, limit.MOTION_REACH)].min()
+        is_empty = reference.has_actors and place.area < limit.NEARLY * least
+        return not is_empty and not unlike_reference(moment, wrong).any()
+
+    def is_small(self, place: Place) -> bool:
+        """Beside the scene's own motion, and no more than a sprite wherever that motion is predictable."""
+        found, moment, reference = (
+            self.evidence_of(place.frame),
+            self.moment_of(place.frame),
+            self.playing.reference,
+        )
+        area = reference.acting_area.moved(self.playing.examiner.registration.at).grown(limit.BETWEEN_TILE)
+        is_astray = (
+            not reference.is_plain and area.union(found.box) != area
+        )  # from where the script ever draws
+        if not moment or is_astray or found.total > limit.FLICKER_SIZE * reference.usual_change:
+            return False
+        most = limit.FLICKER_AREA * moment.view.size
+        return (
+            found.total <= most
+            or found.only(~prediction_for(moment, place).unsure[found.box.slices]).total <= most
+        )
+
+    def lasts(self, places: _Streak) -> bool:
+        """So long that a frame of the reference would have caught it."""
+        frames = places[-1].frame.number - places[0].frame.number if places else 0
+        return len(places) >= limit.MIN_DUMPS and frames >= self.playing.reference.interval
+
+    def is_gone_by_the_tick(self, streak: _Streak) -> bool:
+        """The dumps just before and after it are frames of the reference, by a clock that is sure."""
+        clock, beside = self.playing.clock, (streak[0].frame.index - 1, streak[-1].frame.index + 1)
+        is_sure = clock is not None and clock.is_sharp and clock.has_every_phase
+        return (
+            is_sure and sum(place.exact for place in self.playing.places if place.frame.index in beside) == 2
+        )
+
+    def stays_away(self, streak: _Streak) -> bool:
+        return self.lasts(
+            [p for p in streak if self.evidence_of(p.frame).share(Wrong.MISSING) >= limit.ONE_KIND]
+        )
+
+    def stays_damaged(self, streak: _Streak, or_gone: bool = False) -> bool:
+        moments = [(self.moment_of(place.frame), place) for place in streak] if self.lasts(streak) else []
+        predicted = {place: prediction_for(moment, place) for moment, place in moments if moment}
+        damaged = [
+            place for place, own in predicted.items() if own.is_damaged or (or_gone and own.lost.any())
+        ]
+        return self.lasts(damaged) and 2 * len(damaged) >= len(streak)
+
+    def stays_put(self, streak: _Streak) -> bool:
+        for start in range(len(streak) - limit.MIN_DUMPS + 1):
+            common = first = self.evidence_of(streak[start].frame)
+            for stop in range(start + 1, len(streak)):
+                other = self.evidence_of(streak[stop].frame)
+                to_box = (other.box.x - common.box.x, other.box.y - common.box.y)
+                common = common.only(shifted(other.kinds > 0, to_box, common.kinds.shape))
+                if 2 * common.total < first.total:
+                    break
+                if self.lasts(streak[start : stop + 1]):
+                    return True
+        return False

@@ -1,7 +1,7 @@
 """Keeping the books of a run: a sheet for each dump, filled in by the rules."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -18,7 +18,7 @@ from analyze._judge.match.timeline import Timeline
 from analyze._judge.plugins import modules_of
 from analyze._judge.read.footage import Frame
 from analyze.model import Wrong
-from refbank.pixels import Sprite, bounds, differs, shifted
+from refbank.pixels import Sprite, bounds, shifted
 from refbank.profile import Allowance
 
 _NO_POSE = Sprite(0, 0, np.zeros((0, 0), np.uint32), np.zeros((0, 0), bool))
@@ -51,7 +51,7 @@ class Bookkeeper:
             sheet.enter(outside_claims(self.timeline, frame))
             return sheet
         inherited, objections = self._setting_sheet(moment.playing)
-        sheet = inherited.inherited(differs(moment.view, moment.setting.picture))
+        sheet = inherited.inherited(moment.setting.registration.differs(moment.view, moment.setting.picture))
         for rule in modules_of(rules.__name__):
             if hasattr(rule, "of_dump"):
                 sheet.enter(rule.of_dump(moment, sheet.open))
@@ -115,7 +115,7 @@ def keep_books(timeline: Timeline, allowed: frozenset[Allowance], boot_string: s
     for frame in timeline.footage.frames:
         playing, place = timeline.placed.get(frame.index, (None, None))
         is_first = not timeline.playings or frame.index < timeline.playings[0].places[0].frame.index
-        when = (playing, place.slot, place.pose, place.held) if place else is_first
+        when = (playing, replace(place, frame=timeline.footage.frames[0])) if place else is_first
         if (key := (frame.shot, timeline.screens[frame.index], when)) not in done:
             done[key] = keeper.sheet(frame).account()
         accounts[frame.index] = done[key]

@@ -29,7 +29,8 @@ def outside_claims(timeline: Timeline, frame: Frame) -> Iterator[Claim]:
         if main
         else None
     )
-    if (found := noise(view, everywhere)).any():
+    counted = registration.in_view | ~registration.framing.visible(registration.reference.shape)
+    if (found := noise(view, counted)).any():
         known = [centred(picture, view.shape) for _, picture in registration.reference.bank.screens]
         is_fair = not any(noise(picture, found).any() for picture in known)
         if is_fair and (

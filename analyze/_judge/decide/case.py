@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from analyze._judge.match.ranking import ProbeRanking
 from analyze._judge.read.footage import Shot
 from analyze._judge.words import pixel_count
 from analyze.model import Mode, ScreenType, position_of
-from refbank.pixels import Box, Offset, Picture, count, shifted
+from refbank.pixels import Box, Offset, Picture, closed, colour_classes, count, grown, shifted
 
 __all__ = ["Case", "Defect", "Leads", "pixel_count"]
 
@@ -56,6 +57,7 @@ class Case:
     held: int = 0  # frames that the picture stands still, where that is too long
     instead: str | None = None  # the other scene that the dump belongs to
     actorless: bool = False  # no dump of the playing shows an actor
+    untimely: str = ""  # a clause, where the picture is the reference's own at the wrong time
 
     @property
     def view(self) -> Picture:
@@ -89,15 +91,34 @@ class Case:
         on_pose = shifted(sprite.mask, (sprite.x - box.x, sprite.y - box.y), self.evidence.kinds.shape)
         return count(on_pose & (self.evidence.kinds > 0)) / max(self.evidence.total, 1)
 
+    def what(self) -> str:
+        """The wrong pixels in words, such as "212 pixels of the actor at lower right"."""
+        subject = self.subject()
+        return "{pixels} {place}" if subject == "the picture" else f"{{pixels}} of {subject} {{place}}"
+
+    @cached_property
+    def like_surroundings(self) -> tuple[float, float]:
+        """The shares of the wrong pixels with the colours around them: in the dump, and in the reference."""
+        found, registration = self.evidence, self.examiner.registration
+        area = found.box.grown(limit.RIM).clipped(self.view.shape)
+        wrong = shifted(
+            found.kinds > 0, (found.box.x - area.x, found.box.y - area.y), (area.height, area.width)
+        )
+        seen = colour_classes(self.view[area.slices])
+        wanted = colour_classes(
+            registration.sprite(self.pose).over(self.examiner.background.picture)[area.slices]
+        )
+        rim = seen[grown(wrong, limit.RIM) & ~closed(wrong, 2)]
+        around = np.bincount(rim, minlength=1 << 15) > limit.RIM_COLOUR * len(rim)
+        return float(around[seen[wrong]].mean()), float(around[wanted[wrong]].mean())
+
     def subject(self) -> str:
         """What the wrong pixels belong to."""
         reference = self.examiner.registration.reference
-        if reference.record.whole:
+        if reference.is_plain:  # nothing says what is an actor
             return "the picture"
         if self.share_on_pose() >= 0.4:
             return "the actor"
-        if not reference.has_stage:
-            return "the scenery"
         near_stage = self.examiner.registration.placed(reference.footprint)[self.evidence.box.slices]
         is_on_stage = 2 * count(near_stage & (self.evidence.kinds > 0)) >= self.evidence.total
         return f"the {reference.bank.profile.stage.name}" if is_on_stage else "the backdrop"

@@ -7,6 +7,7 @@ import numpy as np
 from analyze._judge import thresholds as limit
 from analyze._judge.compare.ledger import Books
 from analyze._judge.compare.rules.backdrop import UNKNOWN
+from analyze._judge.compare.rules.ignored import ignored_at
 from analyze._judge.decide.branches import RESAMPLED
 from analyze._judge.match.placing import Place
 from analyze._judge.match.playing import Playing
@@ -41,7 +42,7 @@ def run_doubt(books: Books, record: RunRecord) -> Doubt | None:
 
 
 def playing_doubt(books: Books, playing: Playing) -> Doubt | None:
-    checks = (_unexplained, _too_few, _unreadable, _out_of_view, _too_short, _unknown_backdrop)
+    checks = (_out_of_step, _out_of_view, _unexplained, _too_few, _unreadable, _too_short, _unknown_backdrop)
     return next(filter(None, (check(books, playing) for check in checks)), None)
 
 
@@ -89,7 +90,7 @@ def _unexplained(books: Books, playing: Playing) -> Doubt | None:
                     "and the run goes on to another scene."
                 )
                 return Doubt(why, "Check what ended it.", "ended_early")
-            cure = "Look at the review, and if the run is right, accept it with `refbank approve`."
+            cure = "If the run is right, accept it with `refbank approve`."
             if doubt == RESAMPLED:
                 cure = "Capture at the reference's resolution."
             elif playing.reference.record.sparse:
@@ -127,12 +128,26 @@ def _unreadable(books: Books, playing: Playing) -> Doubt | None:
 
 def _out_of_view(books: Books, playing: Playing) -> Doubt | None:
     registration, visible = playing.examiner.registration, playing.examiner.background.visible
-    poses = spread([p.pose for p in playing.places if playing.reference.areas[p.pose]], limit.SAMPLE_DUMPS)
-    sprites = [(registration.sprite(pose), playing.reference.areas[pose]) for pose in poses]
-    shares = [count(sprite.mask & visible[sprite.box.slices]) / area for sprite, area in sprites]
-    if shares and np.mean(shares) < limit.FOREGROUND_IN_VIEW:
-        return Doubt("Most of the scene's action is out of view or hidden.", "Capture it in view.")
-    return None
+    shares = []
+    for place in spread([p for p in playing.places if playing.reference.areas[p.pose]], limit.SAMPLE_DUMPS):
+        action = playing.reference.action_in(place.pose)
+        sprite = action.moved(registration.at).clipped(visible.shape)
+        seen = visible & ~ignored_at(registration, place) if registration.counting.ignored else visible
+        shares.append(count(sprite.mask & seen[sprite.box.slices]) / action.area)
+    if not shares or np.mean(shares) >= limit.FOREGROUND_IN_VIEW:
+        return None
+    if registration.counting.ignored:
+        return Doubt("Most of the scene's action is ignored or out of view.", "Ignore less of it.")
+    return Doubt("Most of the scene's action is out of view or hidden.", "Capture it in view.")
+
+
+def _out_of_step(books: Books, playing: Playing) -> Doubt | None:
+    is_asked = playing is books.timeline.main and playing.examiner.registration.counting.lockstep
+    if not is_asked or (playing.clock and not playing.clock.offset):
+        return None
+    first, last = playing.reference.numbers[[0, -1]].tolist()
+    why = f"Lockstep needs dumps with the numbers of the reference's frames, {first} to {last}."
+    return Doubt(why, "Capture both with one script.")
 
 
 def _too_short(books: Books, playing: Playing) -> Doubt | None:
@@ -161,6 +176,6 @@ def _too_short(books: Books, playing: Playing) -> Doubt | None:
 def _unknown_backdrop(books: Books, playing: Playing) -> Doubt | None:
     is_unknown = any(line.entry.why == UNKNOWN for account in books.of(playing) for line in account.lines)
     if is_unknown and playing.reference.bank.profile.known_backdrops_only:
-        cure = "Look at the review, and if the backdrop is right, teach it with `refbank learn`."
+        cure = "If the backdrop is right, teach it with `refbank learn`."
         return Doubt("The backdrop is none that the bank knows.", cure)
     return None

@@ -1,6 +1,6 @@
 """From the wrong dumps to findings, the dominant one first."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,8 +16,9 @@ class Stretch:
     defect: Defect  # of the first dump
     first: Frame
     last: Frame
-    dumps: int = 1
+    weight: float  # its dumps
     is_objection: bool = False
+    most_pixels: int = 0
 
 
 def stretches_of(books: Books, defects: Mapping[int, Defect], frames: Sequence[Frame]) -> list[Stretch]:
@@ -34,22 +35,30 @@ def stretches_of(books: Books, defects: Mapping[int, Defect], frames: Sequence[F
                     True,
                 )
             )
+        # A dump between two sparse frames is described against a picture that is not quite its own.
+        weight = 1 / len(frames) if playing and timeline.placed[frame.index][1].is_between else 1
         for defect, is_objection in own:
             n = latest.get(key := (playing, defect.mode, is_objection and defect.phrase))
             if n is not None and frame.index - stretches[n].last.index <= limit.MIN_DUMPS + 1:
-                stretches[n] = replace(stretches[n], last=frame, dumps=stretches[n].dumps + 1)
+                most = max(stretches[n].most_pixels, defect.pixels)
+                stretches[n] = replace(
+                    stretches[n], last=frame, weight=stretches[n].weight + weight, most_pixels=most
+                )
             else:
                 latest[key] = len(stretches)
-                stretches.append(Stretch(defect, frame, frame, is_objection=is_objection))
+                stretches.append(
+                    Stretch(
+                        defect, frame, frame, weight, is_objection=is_objection, most_pixels=defect.pixels
+                    )
+                )
 
     def is_main(stretch: Stretch) -> bool:
         return timeline.playing_at(stretch.first.index) is timeline.main is not None
 
-    weights: Counter[tuple[bool, Mode]] = Counter()
+    weights: dict[tuple[bool, Mode], float] = defaultdict(float)
     for stretch in stretches:  # a fault that explains some dumps is likely right about the rest
-        weights[is_main(stretch), stretch.defect.mode] += stretch.dumps * (
-            1 + (stretch.defect.mode != "content_changed")
-        )
+        is_named = stretch.defect.mode != "content_changed"
+        weights[is_main(stretch), stretch.defect.mode] += stretch.weight * (1 + is_named)
     return sorted(
         stretches,
         key=lambda s: (
@@ -71,4 +80,12 @@ def finding_of(books: Books, stretch: Stretch) -> Finding:
         where = f"when {playing.scene} plays again, "
     sentence = f"From frame {stretch.first.number}, {where}{defect.phrase}."
     box = defect.box and framing.in_dump(defect.box)
-    return Finding(defect.mode, stretch.first.number, stretch.last.number, box, defect.pixels, sentence)
+    return Finding(
+        defect.mode,
+        stretch.first.number,
+        stretch.last.number,
+        box,
+        defect.pixels,
+        sentence,
+        stretch.most_pixels,
+    )

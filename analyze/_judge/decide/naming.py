@@ -41,7 +41,14 @@ def _name_playing(books: Books, playing: Playing) -> dict[int, Defect]:
         index, line = place.frame.index, books.accounts[place.frame.index].unexplained
         when = ", in the middle of the scene" if index < last_lit else " before the scene's end"
         context = when if playing.recognised else f", and {playing.scene} never starts"
-        extras = timeline.screens[index], context, place.held, timeline.usurped.get(index), is_actorless
+        extras = (
+            "unknown" if place.exact else timeline.screens[index],
+            context,
+            place.held,
+            timeline.usurped.get(index),
+            is_actorless,
+            place.untimely,
+        )
         if (key := (place.look, place.pose, line, extras)) not in named:
             evidence = books.keeper.evidence(place.frame)
             named[key] = diagnose(
@@ -70,5 +77,7 @@ def _is_actorless(playing: Playing, defects: dict[Place, Defect]) -> bool:
     if max(areas := {place.area for place in playing.places}) < limit.SPRITE_AREA:
         return bool(lacking) or playing.reference.has_actors
     is_scenery = len(areas) <= limit.MIN_DUMPS < len(playing.reference.areas) / 4
+    if playing.reference.is_plain:  # a sprite that lacks a piece also keeps its size
+        is_scenery &= 2 * max(areas) < int(playing.reference.areas.min())
     is_mostly_wrong = bool(lacking) and len(defects) > len(playing.places) / 2
     return is_scenery and is_mostly_wrong and lacking == {p.area for p, own in defects.items() if own.pixels}

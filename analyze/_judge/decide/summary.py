@@ -13,6 +13,7 @@ from analyze._judge.decide.outcome import Outcome
 from analyze._judge.decide.segments import ledger_of, segments_of, unchecked_of
 from analyze._judge.decide.verdict import ruling
 from analyze._judge.read.captures import Run
+from analyze._judge.register.counting import unknown_scenes
 from analyze.model import VERDICT_OF, FrameResult, Framing, Mode, Summary
 from refbank.names import family_of
 from refbank.pixels import Box
@@ -62,6 +63,7 @@ def summary_of(run: Run, expected: str | None, outcome: Outcome, frames: Sequenc
         unchecked=unchecked_of(outcome),
         advice=stretches[0].defect.advice if stretches else None,
         framing=_framing(outcome),
+        ended_early=doubt is not None and doubt.mode == "ended_early",
     )
     return replace(summary, notes=(reason, *_notes(run, outcome, summary)))
 
@@ -72,10 +74,12 @@ def _all_is_well(outcome: Outcome) -> str:
     if len(main.places) == 1:
         return f"The one dump of the scene matches {main.scene}."
     loose = _loosely_checked(outcome)
-    how = f" ({loose} of them only loosely, between sparse references)" if loose else ""
+    dumps, spans = len(main.places), f"{main.covered.mean():.0%} of it"
+    if not loose:
+        return f"All {dumps} dumps of the scene match {main.scene}, and they span {spans}."
     return (
-        f"All {len(main.places)} dumps of the scene match {main.scene}{how}, "
-        f"and they span {main.covered.mean():.0%} of it."
+        f"Nothing is wrong in the {dumps} dumps of {main.scene}, which span {spans}, "
+        f"but in {loose} of them some motion between the sparse references was not checked."
     )
 
 
@@ -103,11 +107,10 @@ def _notes(run: Run, outcome: Outcome, summary: Summary) -> Iterator[str]:
         yield f"Every picture of the run is also in {', '.join(summary.tied_scenes)}."
     if summary.speed is not None:
         yield f"The run played at {summary.speed:.0%} of the reference's speed."
-    if loose := _loosely_checked(outcome):
-        yield (
-            f"{loose} of the dumps lie between frames of the sparse reference, "
-            "and were checked more loosely than pixel for pixel."
-        )
+    if between := sum(place.is_between for place in outcome.main.places) if outcome.main else 0:
+        yield f"{between} of the dumps lie between sparse reference frames, and were held to a prediction."
+    if unknown := unknown_scenes(reference.bank.profile, reference.bank.scenes):
+        yield f"The profile has settings for {', '.join(unknown)}, which the bank does not have."
     if not reference.has_stage and any(variation.kind == "backdrop" for variation in summary.variations):
         yield (
             "The references don't tell the stage from the backdrop, so only the actors were checked. "
@@ -143,7 +146,7 @@ def _shown_scene(outcome: Outcome, frames: Sequence[FrameResult]) -> str | None:
     matches = [frame.best_global_match for frame in frames if frame.best_global_match]
     votes = Counter(scene for m in matches if m.confidence >= limit.LIKELY for scene in (m.scene, *m.ties))
     if confirmed(outcome.books, main) and (
-        usurper or votes[main.scene] >= max(votes.values(), default=0) / 2
+        usurper or main.clock or votes[main.scene] >= max(votes.values(), default=0) / 2
     ):
         return main.scene
     return max(votes, key=lambda scene: (votes[scene], scene == main.scene), default=None)

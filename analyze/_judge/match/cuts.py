@@ -42,7 +42,8 @@ def find_cuts(
         one, other = seen[at - 1], seen[at]
         if one.registration.stage_at != other.registration.stage_at:
             return None
-        changed = differs(*(own.registration.view(own.frame.shot)[::STEP, ::STEP] for own in (one, other)))
+        before, after = (own.registration.view(own.frame.shot)[::STEP, ::STEP] for own in (one, other))
+        changed = differs(before, after)
         for own in (one, other):
             box, (in_view, restless) = own.actors, scenery_of(own.registration)
             changed[

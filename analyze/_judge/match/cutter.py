@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from analyze._judge import thresholds as limit
+from analyze._judge.match.clock import find_clock
+from analyze._judge.match.clocking import as_far_as_sure, clocked, in_lockstep, is_outdone
 from analyze._judge.match.cuts import find_cuts
 from analyze._judge.match.placing import Matcher
 from analyze._judge.match.playing import Playing, core_of, follow
@@ -23,15 +25,20 @@ class Cutter:
             [frame.shot for frame in self._frames], viewpoint.screens, viewpoint.registration
         )
         self._screens = {frame.index: kind for frame, kind in zip(self._frames, kinds, strict=True)}
-        self._matchers: dict[Turn, Matcher] = {}
+        self._matchers: dict[object, Matcher] = {}
+        self._timed: Turn | None = None
 
     def cut(self, lookouts: list[Lookout]) -> Timeline:
         may_vary = self._allowed & {"backdrop", "stage-offset", "props"}
         cuts = find_cuts(self._frames, self._screens, lookouts) if may_vary else set()
-        turns = find_turns(self._frames, lookouts, self.wanted if self._is_expected else None, cuts)
-        turns = [part for n, turn in enumerate(turns) for part in self._split(turn, n == 0)]
-        main = self._main(turns)
-        kept = [turn for turn in turns if turn is main or self._is_convincing(turn, main)]
+        main = self._clocked(lookouts, cuts)
+        if main:
+            before, after = range(main.start), range(main.stop, len(self._frames))
+            turns = [*self._turns(lookouts, cuts, before), main, *self._turns(lookouts, cuts, after)]
+        else:
+            turns = self._turns(lookouts, cuts, range(len(self._frames)))
+            main = self._main(turns)
+        kept = self._beside([t for t in turns if t is main or self._is_convincing(t, main)], main)
         if self._is_expected and (
             lost := {t.lookout for t in turns} - {t.lookout for t in kept} - {self.wanted}
         ):
@@ -53,6 +60,51 @@ class Cutter:
             own,
             usurper,
         )
+
+    def _turns(self, lookouts: list[Lookout], cuts: set[int], within: range) -> list[Turn]:
+        turns = find_turns(self._frames, lookouts, self.wanted if self._is_expected else None, cuts, within)
+        return [part for n, turn in enumerate(turns) for part in self._split(turn, n == 0)]
+
+    def _clocked(self, lookouts: list[Lookout], cuts: set[int]) -> Turn | None:
+        """The expected scene, where the run keeps its time and no other scene explains the run better."""
+        registration, frames = self.wanted.viewpoint.laid(self.wanted.reference), self._frames
+        # A dense reference on a stage places and dates its dumps by their poses alone.
+        is_dense_stage = not self.wanted.reference.is_plain and not self.wanted.reference.record.sparse
+        if (
+            len(lookouts) == 1
+            and self._is_expected
+            and (registration.counting.lockstep or not is_dense_stage)
+        ):
+            everywhere = range(len(frames))
+            if (rough := self._main(self._turns(lookouts, cuts, everywhere))) is None:
+                self._timed = None
+            elif registration.counting.lockstep:
+                self._timed = in_lockstep(self.wanted, frames)
+            else:
+                self._timed = clocked(rough, self._matcher(rough), frames, self._screens, everywhere)
+        if not (turn := self._timed) or not turn.clock:
+            return None
+        rivals = (rival for rival in lookouts if rival.scene != self.wanted.scene)
+        return (
+            None
+            if any(is_outdone(turn, turn.clock, self._matcher(turn), frames, own) for own in rivals)
+            else turn
+        )
+
+    def _beside(self, turns: list[Turn], main: Turn | None) -> list[Turn]:
+        """Beside a main turn that keeps time, what is left of the turns that have no stage."""
+        if not main or not main.clock:
+            return turns
+        kept: list[Turn] = []
+        for turn, until in zip(turns, [*(own.start for own in turns[1:]), len(self._frames)], strict=True):
+            room = range(kept[-1].stop if kept else 0, until)
+            if turn is main or not turn.lookout.reference.is_plain:
+                kept.append(turn)
+            elif sure := as_far_as_sure(
+                turn, self._matcher(turn), self._frames, self._screens, room, turn.start < main.start
+            ):
+                kept.append(sure)
+        return kept
 
     def _split(self, turn: Turn, is_first: bool) -> Iterator[Turn]:
         """At each gap that lies outside the scene: it had ended before the gap, or begins only after it.
@@ -95,6 +147,8 @@ class Cutter:
         fits = [matcher.study(frame.shot).exact for frame in frames]
         # Actors on a stage look alike, and so do whole pictures. Then some dumps must be the very frames.
         may_mislead = reference.record.sparse if reference.has_stage else main is not None
+        if reference.is_plain and not main and len(reference.areas) > 2 * limit.MIN_DUMPS:
+            may_mislead = not find_clock(matcher, frames)
         if may_mislead and len(set(fits) - {None}) < min(2, len(reference.areas)):
             return False
         fits = seen if reference.record.sparse else fits
@@ -128,13 +182,16 @@ class Cutter:
         return Turn(self.wanted, start, stop)
 
     def _matcher(self, turn: Turn) -> Matcher:
-        if turn not in self._matchers:
+        # Without a stage or a backdrop that varies, all turns of a take have one setting.
+        is_plain = not turn.lookout.reference.has_stage and not self._allowed & {"backdrop", "props"}
+        is_plain &= not turn.lookout.reference.bank.profile.overlays
+        if (key := turn.lookout if is_plain else (turn.lookout, turn.start, turn.stop)) not in self._matchers:
             shots = list(dict.fromkeys(frame.shot for frame in self._frames[turn.start : turn.stop]))
             bare = [f.shot for f in self._frames[: turn.start] if self._screens[f.index] == "ocean"]
-            self._matchers[turn] = Matcher(
+            self._matchers[key] = Matcher(
                 settle(turn.lookout, shots, bare[-1] if bare else None, self._allowed)
             )
-        return self._matchers[turn]
+        return self._matchers[key]
 
     def _followed(self, turns: list[Turn], main: Turn | None) -> dict[Turn, Playing]:
         """The main one has first claim on the dumps between two."""

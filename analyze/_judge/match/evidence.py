@@ -109,7 +109,7 @@ class Comparison:
         if sprite.mask.size:
             on_pose = kinds[sprite.box.moved((-box.x, -box.y)).slices]
             wrong = (
-                differs(view[sprite.box.slices], sprite.pixels)
+                self.registration.differs(view[sprite.box.slices], sprite.pixels)
                 & sprite.mask
                 & background.visible[sprite.box.slices]
             )
@@ -131,7 +131,7 @@ class Comparison:
 
     def _standing_out(self, view: Picture) -> Mask:
         background = self.background
-        mask = differs(view, background.picture)
+        mask = self.registration.differs(view, background.picture)
         mask &= background.judged
         flat, pixels = mask.ravel(), view.ravel()
         for zone, palette in self._ambient:

@@ -7,7 +7,7 @@ import numpy as np
 
 from analyze._judge import thresholds as limit
 from analyze._judge.match.evidence import Comparison, Evidence
-from analyze._judge.match.ranking import ProbeRanking, Scores, ThumbnailRanking, thumbnail_costs
+from analyze._judge.match.ranking import ProbeRanking, Scores, ThumbnailRanking, costs_of, thumbnail_costs
 from analyze._judge.read.footage import Shot
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
@@ -30,12 +30,19 @@ class Sprites:
         """For each pose, from 0 for the best to 1."""
         reference, foreground = self.registration.reference, self.comparison.foreground(shot)
         costs = self.ranking.tally(self.registration.view(shot), foreground).costs(reference.record.sparse)
-        if not (reference.record.sparse and reference.has_stage):
+        if not reference.record.sparse:
             return costs
         # By its pixels, an actor who has moved a little is further from his pose than from none.
-        overlap = self.ranking.overlap(foreground)
-        both = costs + overlap.max() - overlap
+        if reference.is_plain:
+            distances = self._blurred.compare(self.registration.view(shot))[0]
+            both = costs + costs_of(distances, float(np.median(distances)), grain=0.01)
+        else:
+            both = costs - self.ranking.overlap(foreground)
         return np.asarray((both - both.min()) / 2, np.float32)
+
+    @cached_property
+    def _blurred(self) -> ThumbnailRanking:
+        return ThumbnailRanking(self.registration, self.background.visible)
 
     def evidence(self, shot: Shot, pose: int) -> Evidence:
         return self.comparison.evidence(shot, pose)
@@ -75,11 +82,10 @@ class WholePictures:
 
     def evidence(self, shot: Shot, pose: int) -> Evidence:
         view, wanted = self.registration.view(shot), self._picture(pose)
-        wrong = Evidence.of(
-            Box(0, 0, *view.shape[::-1]), (differs(view, wanted) & self.background.visible).view(np.uint8)
-        )
+        unlike = self.registration.differs(view, wanted) & self.background.visible
+        wrong = Evidence.of(Box(0, 0, *view.shape[::-1]), unlike.view(np.uint8))
         area = wrong.box.slices
-        blank = np.full(wrong.kinds.shape, self._blank, np.uint32)
+        blank = np.full(wrong.kinds.shape, self.registration.reference.blank, np.uint32)
         kinds = np.where(
             differs(view[area], blank),
             np.where(differs(wanted[area], blank), Wrong.CHANGED, Wrong.EXTRA),
@@ -105,12 +111,6 @@ class WholePictures:
     def _corner(self, pose: int) -> tuple[int, int]:
         sprite = self.registration.reference.sprite(pose)
         return sprite.x + self.registration.at[0], sprite.y + self.registration.at[1]
-
-    @cached_property
-    def _blank(self) -> int:
-        """The commonest colour, which is what shows where nothing is drawn."""
-        colours, times = np.unique(self.registration.reference.layers.plate[::3, ::3], return_counts=True)
-        return int(colours[times.argmax()])
 
 
 Examiner = Sprites | WholePictures

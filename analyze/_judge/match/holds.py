@@ -13,7 +13,11 @@ from refbank.pixels import Mask
 
 
 def freezes(
-    looks: Sequence[Hashable], progress: Progress, alike_slots: Callable[[int], Mask], reference: Reference
+    looks: Sequence[Hashable],
+    progress: Progress,
+    alike_slots: Callable[[int], Mask],
+    reference: Reference,
+    is_clocked: bool = False,
 ) -> Iterator[range]:
     """The stretches of dumps that look the same for too long. All are counted along the path."""
     stop = 0
@@ -25,18 +29,25 @@ def freezes(
             progress.part(0, start + 1) if start >= len(looks) - stop else progress.part(stop - 1, len(looks))
         )
         pace = moving.pace if len(moving.slots) > 2 else progress.guess
-        if is_frozen(replace(progress.part(start, stop), guess=pace), alike, reference, stop == len(looks)):
+        walked = replace(progress.part(start, stop), guess=progress.guess if is_clocked else pace)
+        if is_frozen(walked, alike, reference, stop == len(looks), is_clocked):
             yield range(start, stop)
 
 
-def is_frozen(walked: Progress, alike: Mask, reference: Reference, is_last: bool) -> bool:
+def is_frozen(
+    walked: Progress, alike: Mask, reference: Reference, is_last: bool, is_clocked: bool = False
+) -> bool:
     """`walked` is a hold, with the pace of the rest of the run. `alike` are the slots that look like it."""
     length, pace, hold = len(alike), walked.guess, walked.numbers
     duration = int(hold[-1] - hold[0])
     first, last = int(walked.slots[0]), int(walked.slots[-1])
     # A sparse reference's numbers are its time, unless the run's pace shows that they count something else.
     unit = reference.slot_length or 1
-    is_timed = reference.has_durations or (reference.record.sparse and pace * unit >= limit.SLOWEST_SPEED)
+    is_timed = (
+        is_clocked
+        or reference.has_durations
+        or (reference.record.sparse and pace * unit >= limit.SLOWEST_SPEED)
+    )
     if is_timed:
         pace = max(pace, limit.SLOWEST_SPEED / unit)
     near_end = length - 1 - last <= limit.END_STEPS * pace * duration / (len(hold) - 1) + 1
@@ -45,10 +56,12 @@ def is_frozen(walked: Progress, alike: Mask, reference: Reference, is_last: bool
 
     own = (_longest_stretch(alike) + 1) / max(pace, 1e-9)
     unfinished = is_last and last < limit.MIN_COVERAGE * length
-    if is_timed:
+    if is_clocked:
+        longest = own
+    elif is_timed:
         longest = limit.TIMED_HOLD_FACTOR * (own + 2 * unit)
     elif unfinished:  # the run fails either way, and only the name is in question
-        longest = limit.TIMED_HOLD_FACTOR * own
+        longest = limit.TIMED_HOLD_FACTOR * (min(own, own * pace * unit) if reference.is_plain else own)
     else:
         frame = limit.LONGEST_ANIMATED_FRAME if reference.layers.ambient.any() else limit.LONGEST_FRAME
         longest = limit.HOLD_FACTOR * own + frame * unit

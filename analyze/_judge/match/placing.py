@@ -14,6 +14,7 @@ from analyze._judge.match.progress import Progress
 from analyze._judge.match.ranking import Scores
 from analyze._judge.read.footage import Frame, Shot
 from analyze.model import Wrong
+from refbank.pixels import Mask
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Place:
     look: bytes  # equal for dumps that differ at most in what cycles and in overlays
     in_order: bool = True
     held: int = 0  # where it repeats the dump before for too long: the frames that the picture stands
+    untimely: str = ""  # a clause, where it is one of the reference's pictures at the wrong time
+    is_between: bool = False  # it may lie between two frames of a sparse reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class Matcher:
     def __init__(self, examiner: Examiner) -> None:
         self.examiner, self.reference = examiner, examiner.registration.reference
         self._studies: dict[Shot, Study] = {}
+        self._equals: dict[Shot, Mask] = {}
 
     def study(self, shot: Shot) -> Study:
         if shot not in self._studies:
@@ -58,6 +62,25 @@ class Matcher:
                 costs = cast(Scores, costs.astype(np.float16))
             self._studies[shot] = Study(costs, self.examiner.look(shot), area, exact)
         return self._studies[shot]
+
+    def equals(self, shot: Shot) -> Mask:
+        """The poses that a dump has exactly. Several, if they differ only faintly or in what is ignored."""
+        if shot not in self._equals:
+            study, found = self.study(shot), np.zeros(len(self.reference.areas), bool)
+            if study.exact is not None:
+                near = np.flatnonzero(study.costs <= limit.COST_TIE)
+                for pose in near[np.argsort(study.costs[near], kind="stable")].tolist():
+                    found[pose] = pose == study.exact or not self.examiner.evidence(shot, pose).total
+                    if not found[pose] and study.costs[pose] > 0:
+                        break
+            self._equals[shot] = found
+        return self._equals[shot]
+
+    def nearly(self, shot: Shot) -> int | None:
+        """The pose that a dump has but for a flaw, which is small beside the motion around that pose."""
+        pose = int(self.study(shot).costs.argmin())
+        flaw = self.examiner.evidence(shot, pose).total
+        return pose if flaw <= limit.NEARLY * self.reference.least_change(pose) else None
 
     def paths(self, frames: Sequence[Frame]) -> list[Progress]:
         """Those that fit equally well, the one that claims least first."""
@@ -85,7 +108,9 @@ class Matcher:
             if exact is not None:
                 return Place(frame, slot, exact, exact, True, study.area, study.look, in_order=False)
             pose = nearest if self._fits_better(frame.shot, nearest, found.total) else pose
-        return Place(frame, slot, pose, nearest, False, study.area, study.look)
+        return Place(
+            frame, slot, pose, nearest, False, study.area, study.look, is_between=reference.record.sparse
+        )
 
     def _frame_for_frame(self, frames: Sequence[Frame]) -> NDArray[np.intp] | None:
         """The slots of dumps that are the reference's very frames, one each. No other path is as likely."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.register.registration import Registration
-from refbank.pixels import Mask, Offset, Picture, count, differs, shifted, thumbnail
+from refbank.pixels import Mask, Offset, Picture, count, shifted, thumbnail
 
 Scores = NDArray[np.float32]  # one for each pose
 
@@ -55,10 +55,11 @@ class ProbeRanking:
         self._places = (y * visible.shape[1] + x) * inside
         self._seen = inside & visible.ravel()[self._places]
         self._colours, self._bits = layers.probe_colours, layers.probe_bits
+        self._differs = registration.differs
         self.sizes = self._tally(self._seen)
 
     def present(self, view: Picture) -> Mask:
-        present: Mask = ~differs(view.ravel().take(self._places), self._colours) & self._seen
+        present: Mask = ~self._differs(view.ravel().take(self._places), self._colours) & self._seen
         return present
 
     def hits(self, view: Picture) -> Scores:
@@ -101,7 +102,7 @@ class ThumbnailRanking:
         seen = shifted(visible, self._back, self._shape) & reference.layers.known
         self._cells = np.flatnonzero(thumbnail(seen * np.uint32(0xFFFFFF)).ravel() == 255)
         self._poses = np.ascontiguousarray(
-            reference.layers.thumbnails.reshape(len(reference.areas), -1)[:, self._cells]
+            reference.thumbnails.reshape(len(reference.areas), -1)[:, self._cells]
         )
 
     def compare(self, view: Picture) -> tuple[Scores, bool]:

@@ -11,6 +11,7 @@ from analyze._judge.match.retrieval import Retriever, scene_votes
 from analyze._judge.match.settling import settle
 from analyze._judge.match.sightings import Lookout
 from analyze._judge.read.footage import Footage, Shot, spread
+from analyze._judge.register.counting import Flags
 from analyze._judge.register.reference import Reference, reference_of
 from analyze._judge.register.setting import without_solids
 from analyze._judge.register.viewpoint import Viewpoint, viewpoint_of
@@ -21,8 +22,8 @@ from refbank.profile import ALLOWANCES, Allowance
 class Scout:
     """Keeps what has been worked out about one run."""
 
-    def __init__(self, bank: Bank, footage: Footage, allowed: frozenset[Allowance]) -> None:
-        self.bank, self.footage, self.allowed = bank, footage, allowed
+    def __init__(self, bank: Bank, footage: Footage, allowed: frozenset[Allowance], flags: Flags) -> None:
+        self.bank, self.footage, self.allowed, self._flags = bank, footage, allowed, flags
         self._viewpoints: dict[Hashable, Viewpoint] = {}
         self._lookouts: dict[tuple[int, bool], Lookout] = {}
         self._retrievers: dict[Examiner, Retriever] = {}
@@ -38,13 +39,13 @@ class Scout:
 
     def _viewpoint(self, reference: Reference, recolour: bool) -> Viewpoint:
         """A tiled picture that scrolls also fits when shifted, so dumps that fit as they are come first."""
-        viewpoint = viewpoint_of(self.footage, reference, recolour)
+        viewpoint = viewpoint_of(self.footage, reference, self._flags, recolour)
         found = viewpoint.registration
         if not reference.has_stage and (found.moved != (0, 0) or found.colour_map):
             plain = replace(
                 viewpoint, registration=replace(found, at=found.framing.screen_at, colour_map=None)
             )
-            shots = spread([shot for shot in self.footage.shots if not shot.black], limit.SAMPLE_DUMPS)
+            shots = spread([shot for shot in self.footage.shots if not shot.black], limit.CLOCK_DUMPS)
             if any(map(Lookout(plain, reference).is_exact, shots)):
                 return plain
         return viewpoint

@@ -39,6 +39,10 @@ def _unsettled(timeline: Timeline) -> list[Shot]:
     """Those that could be a scene's, and are not exactly in their place in one."""
     places = [place for playing in timeline.playings for place in playing.places]
     settled = {place.frame.shot for place in places if place.exact and place.in_order and not place.held}
+    main = timeline.main
+    if main and main.clock and main.clock.is_sharp and all(p.exact or p.is_between for p in main.places):
+        ticks = [place for place in main.places if main.clock.is_on_tick(place.frame, main.reference)]
+        settled.update(place.frame.shot for place in main.places if all(own.exact for own in ticks))
     shape = timeline.registration.framing.shape
     return list(
         dict.fromkeys(

@@ -72,7 +72,7 @@ class Lookout:
             registration = self.registration(shot)
             wanted = registration.sprite(seen.pose).over(registration.plate)
             self._misfits[shot] = count(
-                differs(registration.view(shot), wanted) & _visible(registration, shot)
+                registration.differs(registration.view(shot), wanted) & _visible(registration, shot)
             )
         return self._misfits[shot]
 
@@ -90,7 +90,11 @@ class Lookout:
             distances, alike = ranking.compare(view)
             pose, costs = int(distances.argmin()), thumbnail_costs(distances)
             seen = Sighting(pose, 1.0, costs if reference.telling[pose] else None)
-            return seen if alike or (distances[pose] < 1 and not self.misfit(shot, seen)) else None
+            return (
+                seen
+                if alike or (distances[pose] <= registration.tolerance and not self.misfit(shot, seen))
+                else None
+            )
         shares = np.where(ranking.sizes > 0, ranking.hits(view) / np.maximum(ranking.sizes, 1), 1)
         worth = ranking.sizes * self._worth(shares)
         pose = int(worth.argmax())
@@ -116,13 +120,12 @@ class Lookout:
     def _shows_setting(self, registration: Registration, shot: Shot) -> bool:
         if self.reference.has_stage:
             return shot in self.viewpoint.stages
-        has_landmarks = len(self.reference.landmarks.x) >= limit.POSE_PROBES
+        has_landmarks = len(registration.landmarks.x) >= limit.POSE_PROBES
         return has_landmarks and registration.stage_agreement(shot) >= limit.STAGE_SHOWN
 
 
 def _visible(registration: Registration, shot: Shot) -> Mask:
-    whole = registration.framing.visible(registration.reference.shape)
-    seen = registration.outside_overlay if shot.metrics.telemetry_present else whole
+    seen = registration.outside_overlay if shot.metrics.telemetry_present else registration.in_view
     return seen & registration.placed(registration.reference.layers.known)
 
 

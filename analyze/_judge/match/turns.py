@@ -12,6 +12,7 @@ import numpy as np
 
 from analyze._judge import thresholds as limit
 from analyze._judge.match.alignment import observed_paces, onward, ways_to
+from analyze._judge.match.clock import Clock
 from analyze._judge.match.ranking import Scores
 from analyze._judge.match.sightings import Lookout, Sighting
 from analyze._judge.read.footage import Frame, Shot, spread
@@ -25,6 +26,8 @@ class Turn:
     start: int  # among the frames: the first and last that show one of the take's poses
     stop: int
     stands_in: bool = False  # another take explains these frames, where this one should have played
+    clock: Clock | None = None  # where there is one, the frames are those that it spans
+    is_bounded: bool = False  # no dump beside it is its own
 
 
 class _Track:
@@ -53,10 +56,14 @@ class _Track:
 
 
 def find_turns(
-    frames: Sequence[Frame], lookouts: Sequence[Lookout], favourite: Lookout | None, cuts: set[int]
+    frames: Sequence[Frame],
+    lookouts: Sequence[Lookout],
+    favourite: Lookout | None,
+    cuts: set[int],
+    within: range,
 ) -> list[Turn]:
     """`cuts` are the frames at which a new setting begins. The favourite wins a tie."""
-    seen = [n for n, frame in enumerate(frames) if any(_telling(own, frame.shot) for own in lookouts)]
+    seen = [n for n in within if any(_telling(own, frames[n].shot) for own in lookouts)]
     seen = spread(seen, limit.PATH_DUMPS)
     if not seen:
         return []

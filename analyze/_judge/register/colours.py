@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from analyze._judge import thresholds as limit
 from analyze._judge.register.reference import Reference
 from refbank.pixels import (
+    COLOUR_TOLERANCE,
     Bytes,
     Mask,
     Offset,
@@ -53,24 +54,36 @@ class _Nearest:
 
 
 def find_colour_map(
-    views: list[Picture], reference: Reference, at: Offset, visible: Mask
+    views: list[Picture], reference: Reference, at: Offset, visible: Mask, tolerance: int = COLOUR_TOLERANCE
 ) -> ColourMap | None:
     """The simplest map under which the run looks much more like the reference than it does as it is."""
     nearest = _nearest_frames(views, reference, at)
-    if reference.moving_camera and reference.record.sparse:
-        return _map_of_thumbnails(nearest, reference)
+    if reference.is_plain and reference.record.sparse and _are_as_they_should_be(nearest, reference):
+        return None
     seen, wanted = _pairs(nearest[:2], reference, at, visible)
-    wrong = float(differs(seen, wanted).mean()) if seen.size else 0
+    wrong = float(differs(seen, wanted, tolerance).mean()) if seen.size else 0
+    if wrong and reference.moving_camera and reference.record.sparse:
+        return _map_of_thumbnails(nearest, reference)
     # A small part that differs is an actor's business, unless one steady curve explains a still's few tones.
     widespread = wrong >= limit.WIDESPREAD * float((~is_black(wanted)).mean()) if wrong else False
     best, to_beat = None, limit.COLOUR_MAP_GAIN * wrong
     for candidate in _candidates(seen, wanted) if wrong else ():
         if not widespread and (reference.record.sparse or not candidate.is_tone_curve):
             continue
-        left = differs(candidate.apply(seen), wanted)
+        left = differs(candidate.apply(seen), wanted, tolerance)
         if left.mean() < to_beat and _restored(wanted, left) >= limit.COLOURS_RESTORED:
             best, to_beat = candidate, 0.5 * float(left.mean())  # a more general map must do clearly better
     return best
+
+
+def _are_as_they_should_be(nearest: list[_Nearest], reference: Reference) -> bool:
+    """A few dumps between the steps of a fade are darker than any frame. That is no map for them all."""
+    frames = reference.thumbnails.astype(np.int16)
+    errors = [
+        np.abs(frames - own.thumbnail).mean(axis=(1, 2, 3)).min() / (own.thumbnail.mean() + 1)
+        for own in nearest
+    ]
+    return bool(np.median(errors) < limit.SAME_LIGHT)
 
 
 def _map_of_thumbnails(nearest: list[_Nearest], reference: Reference) -> ColourMap | None:
@@ -102,7 +115,9 @@ def _nearest_frames(views: list[Picture], reference: Reference, at: Offset) -> l
     for view in views:
         small = thumbnail(shifted(view, (-at[0], -at[1]), reference.shape))
         likeness = shapes @ _light_and_shade(small)
-        matches.append(_Nearest(view, small, poses[int(likeness.argmax())], float(likeness.max())))
+        # The steps of a fade all have one shape.
+        nearest = (likeness - np.abs(thumbnails.mean(axis=(1, 2, 3)) - small.mean()) / 255 / 4).argmax()
+        matches.append(_Nearest(view, small, poses[int(nearest)], float(likeness[nearest])))
     return sorted(matches, key=lambda match: -match.likeness)
 
 

@@ -188,7 +188,7 @@ def _bars(lit: Box, framing: Framing) -> Offset:
     height, width = framing.view_shape
     sides = ((lit.x, lit.width, width), (lit.y, lit.height, height))
     x, y = (
-        start if 2 * start + length == size and start - max(border, 0) <= limit.MAX_BAR * size else 0
+        start if 2 * start + length == size and start - max(border, 0) <= limit.MAX_LOST / 2 * size else 0
         for (start, length, size), border in zip(sides, framing.screen_at, strict=True)
     )
     return x, y

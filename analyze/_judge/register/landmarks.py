@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from refbank.pixels import Mask, Offset, Picture, differs, to_15_bits
+from refbank.pixels import COLOUR_TOLERANCE, Mask, Offset, Picture, differs, to_15_bits
 
 SEED_COLOURS, CANDIDATES_PER_SEED, FEWEST = 5, 3000, 24
 SIEVES = ((8, 600), (FEWEST, 30))  # landmarks tested, and shifts kept for the next test
@@ -17,6 +17,7 @@ class Landmarks:
     x: NDArray[np.intp]
     y: NDArray[np.intp]
     colours: Picture
+    tolerance: int = COLOUR_TOLERANCE
 
     @staticmethod
     def of(picture: Picture, mask: Mask, most: int = 240) -> "Landmarks":
@@ -41,7 +42,8 @@ class Landmarks:
         x, y = self.x[:most, None] + across, self.y[:most, None] + down
         inside = (x.view(np.uintp) < picture.shape[1]) & (y.view(np.uintp) < picture.shape[0])
         found = picture.ravel().take(y * picture.shape[1] + x, mode="clip")
-        same = ~differs(found, self.colours[:most].repeat(len(shifts)).reshape(found.shape)) & inside
+        wanted = self.colours[:most].repeat(len(shifts)).reshape(found.shape)
+        same = ~differs(found, wanted, self.tolerance) & inside
         shares: NDArray[np.float64] = same.sum(axis=0, dtype=np.int16) / np.maximum(
             inside.sum(axis=0, dtype=np.int16), MIN_IN_VIEW * len(x) + 1e-9
         )

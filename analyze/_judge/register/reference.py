@@ -34,7 +34,10 @@ class Reference:
         self.areas: NDArray[np.int32] = self.layers.poses["area"]
         self.shape = self.layers.plate.shape
         self.has_stage = bool(self.layers.stage.any())
+        # Scenes that share a status bar have a stage too, but only a profile says what is an actor.
+        self.is_plain = not self.has_stage or (bank.profile.water.empty and not bank.profile.allow)
         self.moving_camera = self.record.whole and len(self.areas) > 1
+        self._changes: dict[int, int] = {}
         durations = self._durations()
         # Emulator frames that a slot lasts at full speed; None where only the order of the frames is known.
         self.slot_length: float | None = None
@@ -45,7 +48,7 @@ class Reference:
                 self.slot_frames, np.maximum(np.rint(durations / self.slot_length), 1).astype(int)
             )
             self.slot_length = float(durations.sum()) / len(self.slot_frames)
-        self.slot_poses = np.array([frame.pose for frame in self.frames], np.intp)[self.slot_frames]
+        self.slot_poses = self.frame_poses[self.slot_frames]
 
     @property
     def has_durations(self) -> bool:
@@ -60,6 +63,52 @@ class Reference:
 
     def picture(self, pose: int) -> Picture:
         return self.sprite(pose).over(self.layers.plate)
+
+    def action_in(self, pose: int) -> Sprite:
+        """Of a whole picture: what moves, else what is drawn on its commonest colour."""
+        sprite, plate = self.sprite(pose), self.layers.plate
+        if self.record.whole:
+            picture = sprite.over(plate)
+            for behind in (plate, np.full_like(plate, self.blank)):
+                if (shown := differs(picture, behind) & self.layers.known).any():
+                    return Sprite.cut(picture, shown)
+        return sprite
+
+    @cached_property
+    def blank(self) -> int:
+        """The commonest colour, which is what shows where nothing is drawn."""
+        colours, times = np.unique(self.layers.plate[::3, ::3], return_counts=True)
+        return int(colours[times.argmax()])
+
+    def poses_around(self, slot: int, reach: int) -> list[int]:
+        """Of the slot's frame and so many on either side."""
+        frame = int(self.slot_frames[slot])
+        return [near.pose for near in self.frames[max(frame - reach, 0) : frame + reach + 1]]
+
+    @cached_property
+    def numbers(self) -> NDArray[np.int64]:
+        return np.array([frame.number for frame in self.frames], np.int64)
+
+    @cached_property
+    def frame_poses(self) -> NDArray[np.intp]:
+        return np.array([frame.pose for frame in self.frames], np.intp)
+
+    @cached_property
+    def interval(self) -> int:
+        """The usual step of the frames' numbers."""
+        return int(np.median(np.diff(self.numbers))) if len(self.frames) > 1 else 1
+
+    def least_change(self, pose: int) -> int:
+        """Pixels by which the pose differs from the frames before and after it."""
+        if pose not in self._changes:
+            own, around = self.picture(pose), set(self.poses_around(self.slot_of(pose, 0), 1)) - {pose}
+            self._changes[pose] = min(
+                (count(differs(own, self.picture(other))) for other in around), default=0
+            )
+        return self._changes[pose]
+
+    def first_slot(self, frame: int) -> int:
+        return int(np.searchsorted(self.slot_frames, frame))
 
     def slot_of(self, pose: int, near: int) -> int:
         slots = np.flatnonzero(self.slot_poses == pose)
@@ -148,6 +197,14 @@ class Reference:
     def keyframes(self) -> list[int]:
         """A few poses that stand for the whole take."""
         return list(dict.fromkeys(spread(self.slot_poses.tolist(), 6)))
+
+    @cached_property
+    def thumbnails(self) -> NDArray[np.uint8]:
+        if self.record.whole:
+            return self.layers.thumbnails
+        return np.stack(
+            [thumbnail(self.picture(pose) * self.layers.known) for pose in range(len(self.areas))]
+        )
 
     @cached_property
     def key_thumbnails(self) -> tuple[list[int], NDArray[np.uint8]]:

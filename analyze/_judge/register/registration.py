@@ -1,15 +1,18 @@
 """Laying a reference over a run: its framing, its colours and where its stage stands."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from analyze._judge import thresholds as limit
 from analyze._judge.read.footage import Footage, Shot, spread
 from analyze._judge.register.colours import ColourMap, blind_guesses, find_colour_map
+from analyze._judge.register.counting import Counting, Flags, counting_of
 from analyze._judge.register.framing import Framing, find_framing
+from analyze._judge.register.landmarks import Landmarks
 from analyze._judge.register.reference import Reference
-from refbank.pixels import Mask, Offset, Picture, Sprite, shifted
+from refbank.pixels import COLOUR_TOLERANCE, Box, Mask, Offset, Picture, Sprite, differs, region, shifted
+from refbank.profile import Ignored
 from refbank.scenery import overlay_region
 
 
@@ -20,6 +23,7 @@ class Registration:
     framing: Framing
     at: Offset  # the reference's corner in the view, when its stage lies on the run's
     colour_map: ColourMap | None = None
+    flags: Flags = field(default_factory=Flags)
 
     @property
     def moved(self) -> Offset:
@@ -42,6 +46,32 @@ class Registration:
 
         return self.footage.cache.get((shot.key, framing, colours), make)
 
+    @cached_property
+    def counting(self) -> Counting:
+        return counting_of(self.reference.record.scene, self.reference.bank.profile, self.flags)
+
+    @property
+    def tolerance(self) -> int:
+        """For matching. A lower one only adds wrong pixels, so it can't turn a failure into a pass."""
+        return max(self.counting.tolerance, COLOUR_TOLERANCE)
+
+    def differs(self, a: Picture, b: Picture) -> Mask:
+        return differs(a, b, self.tolerance)
+
+    def area_of(self, ignored: Ignored) -> Mask:
+        shape = self.framing.view_shape
+        boxes = [Box(*box).moved(self.framing.screen_at) for box in ignored.boxes]
+        return region(shape, boxes if boxes or ignored.mask else [Box(0, 0, *shape[::-1])])
+
+    @cached_property
+    def in_view(self) -> Mask:
+        """The reference's screen, less what is ignored all the time."""
+        seen = self.framing.visible(self.reference.shape)
+        for ignored in self.counting.ignored:
+            if not ignored.frames:
+                seen &= ~self.area_of(ignored)
+        return seen
+
     def sprite(self, pose: int) -> Sprite:
         return self.reference.sprite(pose).moved(self.at).clipped(self.framing.view_shape)
 
@@ -59,10 +89,18 @@ class Registration:
     @cached_property
     def outside_overlay(self) -> Mask:
         overlay = overlay_region(self.framing.view_shape, self.reference.bank.profile, self.framing.screen_at)
-        return self.framing.visible(self.reference.shape) & ~overlay
+        return self.in_view & ~overlay
 
     def stage_agreement(self, shot: Shot) -> float:
-        return self.reference.landmarks.agreement(self.view(shot), self.at)
+        return self.landmarks.agreement(self.view(shot), self.at)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        marks = replace(self.reference.landmarks, tolerance=self.tolerance)
+        if not self.counting.ignored:
+            return marks
+        counts = shifted(self.in_view, (-self.at[0], -self.at[1]), self.reference.shape)[marks.y, marks.x]
+        return replace(marks, x=marks.x[counts], y=marks.y[counts], colours=marks.colours[counts])
 
 
 def frame_run(footage: Footage, reference: Reference) -> Registration:
@@ -79,7 +117,9 @@ def recoloured(registration: Registration, shots: list[Shot]) -> Registration:
         return registration
     views = [registration.view(shot) for shot in spread(sample[len(sample) // 4 :], 8)]
     for at in _stage_places(registration, views[len(views) // 2]):
-        if colours := find_colour_map(views, reference, at, registration.outside_overlay):
+        if colours := find_colour_map(
+            views, reference, at, registration.outside_overlay, registration.tolerance
+        ):
             return replace(registration, at=at, colour_map=colours)
     return registration
 

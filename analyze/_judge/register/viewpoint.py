@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from analyze._judge import thresholds as limit
 from analyze._judge.read.footage import Footage, Shot
+from analyze._judge.register.counting import Flags
 from analyze._judge.register.reference import Reference
 from analyze._judge.register.registration import Registration, frame_run, placed, recoloured
 from analyze._judge.register.screens import is_bare_backdrop, known_screens
@@ -31,8 +32,8 @@ class Viewpoint:
         return self.screens[shot] == "unknown" or (self.screens[shot] == "ocean" and not has_stage)
 
 
-def viewpoint_of(footage: Footage, reference: Reference, recolour: bool = True) -> Viewpoint:
-    framed = frame_run(footage, reference)
+def viewpoint_of(footage: Footage, reference: Reference, flags: Flags, recolour: bool) -> Viewpoint:
+    framed = replace(frame_run(footage, reference), flags=flags)
     screens = known_screens(framed)
     unknown = [s for s in footage.shots if screens[s] == "unknown" and s.shape == framed.framing.shape]
     registration = placed(framed, unknown)
@@ -45,7 +46,7 @@ def viewpoint_of(footage: Footage, reference: Reference, recolour: bool = True) 
 
 
 def _stages(registration: Registration, shots: list[Shot]) -> dict[Shot, Offset]:
-    landmarks, offset = registration.reference.landmarks, registration.reference.record.offset
+    landmarks, offset = registration.landmarks, registration.reference.record.offset
     found, at, searched_at = {}, registration.at, 1.0
     for shot in shots:
         view = registration.view(shot)

@@ -19,7 +19,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     """A pose that is not there leaves the setting in view, which is then wrong."""
     pose, area = moment.pose, moment.pose.box.slices
     there, lacking = np.zeros(open_.shape, bool), np.zeros(open_.shape, bool)
-    lacking[area] = pose.mask & differs(moment.view[area], pose.pixels)
+    lacking[area] = pose.mask & moment.setting.registration.differs(moment.view[area], pose.pixels)
     there[area] = pose.mask & ~lacking[area]
     yield Claim(Entry("same"), there, firm=True)
     yield Claim(Entry("wrong"), lacking & moment.setting.visible, firm=True)

@@ -1,10 +1,9 @@
-"""A picture that is right in itself is wrong at another time: held too long, blank, or another scene's."""
+"""A picture that is right in itself is wrong at another time: held too long, blank, or out of its turn."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from analyze._judge.compare.claims import Claim, Entry, Moment
+from analyze._judge.compare.rules.ignored import ignored_at
 from analyze._judge.register.screens import BLANK_SCREENS
 from refbank.pixels import Mask, shifted
 
@@ -13,9 +12,10 @@ RANK = 90
 
 def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     place, pose = moment.place, moment.pose
-    if not place:
+    if not place or open_.any():
         return
-    is_blank = moment.screen in BLANK_SCREENS and not place.exact
-    if (place.held or is_blank or (moment.instead and not place.exact)) and not open_.any():
-        actors = shifted(pose.mask, (pose.x, pose.y), open_.shape)
-        yield Claim(Entry("wrong"), actors if actors.any() else np.ones_like(actors), firm=True)
+    is_foreign = not place.exact and (moment.screen in BLANK_SCREENS or moment.instead)
+    if place.held or place.untimely or is_foreign:
+        counted = ~ignored_at(moment.setting.registration, place)
+        actors = shifted(pose.mask, (pose.x, pose.y), open_.shape) & counted
+        yield Claim(Entry("wrong"), actors if actors.any() else counted, firm=True)

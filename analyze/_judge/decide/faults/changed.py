@@ -8,4 +8,4 @@ UNNAMED = "differ from the reference"
 
 
 def detect(case: Case) -> Defect:
-    return case.defect("content_changed", f"{{pixels}} of {case.subject()} {{place}} {UNNAMED}")
+    return case.defect("content_changed", f"{case.what()} {UNNAMED}")

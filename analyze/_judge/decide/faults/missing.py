@@ -1,11 +1,9 @@
 """What lies behind shows where an actor or a part of the stage should be."""
 
-import numpy as np
-
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
 from analyze.model import Wrong
-from refbank.pixels import closed, colour_classes, count, grown, shifted
+from refbank.pixels import count
 from refbank.scenery import watery
 
 RANK = 40
@@ -17,7 +15,7 @@ def detect(case: Case) -> Defect | None:
     share = case.evidence.share(Wrong.MISSING) + _share_of_holes_in_stage(case)
     if share < limit.ONE_KIND and not _looks_uncovered(case):
         return None
-    return case.defect("content_missing", f"{{pixels}} of {case.subject()} {{place}} are missing")
+    return case.defect("content_missing", f"{case.what()} are missing")
 
 
 def _share_of_holes_in_stage(case: Case) -> float:
@@ -42,17 +40,9 @@ def _looks_uncovered(case: Case) -> bool:
     It is gone if the dump has the colours of the surroundings there, and the reference does not.
     """
     registration, found = case.examiner.registration, case.evidence
-    if registration.reference.has_stage or registration.reference.record.whole:
+    if not registration.reference.is_plain or registration.reference.record.whole:
         return False
     if found.total < limit.SPRITE_AREA:
         return False
-    area = found.box.grown(RIM).clipped(case.view.shape)
-    wrong = shifted(found.kinds > 0, (found.box.x - area.x, found.box.y - area.y), (area.height, area.width))
-    seen = colour_classes(case.view[area.slices])
-    wanted = colour_classes(
-        registration.sprite(case.pose).over(case.examiner.background.picture)[area.slices]
-    )
-    rim = seen[grown(wrong, RIM) & ~closed(wrong, 2)]
-    around = np.bincount(rim, minlength=1 << 15) > limit.RIM_COLOUR * len(rim)
-    here, there = float(around[seen[wrong]].mean()), float(around[wanted[wrong]].mean())
+    here, there = case.like_surroundings
     return here >= limit.LIKE_SURROUNDINGS and there <= here - limit.UNLIKE_SURROUNDINGS

@@ -23,10 +23,8 @@ def detect(case: Case) -> Defect | None:
     for pose in dict.fromkeys(poses):
         found = case.evidence if pose == case.pose else examiner.evidence(case.shot, pose)
         if found.total >= limit.SPRITE_AREA and _follows_a_map(case, pose, found):
-            subject = case.subject() if pose == case.pose else "the actor"
-            return case.defect(
-                "wrong_colours", f"{{pixels}} of {subject} {{place}} have the wrong colours", pose, found
-            )
+            what = case.what() if pose == case.pose else "{pixels} of the actor {place}"
+            return case.defect("wrong_colours", f"{what} have the wrong colours", pose, found)
     return None
 
 
@@ -36,18 +34,20 @@ def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     behind = case.examiner.registration.plate if case.is_in_scenery else case.examiner.background.picture
     expected = sprite.over(behind)[area]
     wanted, seen = colour_classes(expected[wrong]), case.view[area][wrong]
-    if _purity(wanted, seen) < limit.ONE_KIND:
+    if purity(wanted, seen) < limit.ONE_KIND:
         return False
     common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
     if count(np.bincount(colour_classes(seen)) >= 0.05 * len(seen)) < min(len(common), 2):
         return False  # many colours become one: a blot
+    if case.examiner.registration.reference.is_plain and min(case.like_surroundings) >= limit.ONE_KIND:
+        return False  # the same colours in another shape, such as another digit
     # A wrong colour changes every pixel of that colour nearby, and a blot on a plain area does not.
     around = np.isin(colour_classes(expected), common) & closed(wrong, 3)
     on_actor = found.share(Wrong.CHANGED) > 0.9 and found.total >= 0.05 * sprite.area
     return count(wrong & around) >= 0.7 * count(around) > 0 and (len(common) > 1 or on_actor)
 
 
-def _purity(cause: NDArray[np.uint16], effect: Picture) -> float:
+def purity(cause: NDArray[np.uint16], effect: Picture) -> float:
     """The share of the pixels whose second colour is the usual one for their first, dither aside."""
     pairs, times = np.unique(cause.astype(np.int64) << 24 | effect, return_counts=True)
     usual, rarest_first = np.zeros(1 << 15, np.uint32), pairs[np.argsort(times, kind="stable")]

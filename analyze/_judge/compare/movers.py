@@ -1,0 +1,110 @@
+"""What has moved from one picture to another, as it is: the camera, a layer, a sprite."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from analyze._judge import thresholds as limit
+from analyze._judge.register.landmarks import Landmarks
+from refbank.pixels import Box, Mask, Offset, Picture, Sprite, bounds, count, differs, grown, opened, shifted
+
+SIDE = 4  # of the squares that are looked up
+Places = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Mover:
+    sprite: Sprite  # in the first picture: the pixels that go along, where the motion shows
+    shift: Offset
+    is_layer: bool  # as against a sprite
+    is_sure: bool  # as against one of several alike, which may have been taken for each other
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return Landmarks.of(self.sprite.pixels, self.sprite.mask, 64)
+
+
+def find_movers(first: Picture, second: Picture) -> list[Mover]:
+    """Squares of the first picture vote for the shifts at which the second has them."""
+    changed = differs(first, second)
+    places, shifts, is_only = _votes(first, second, changed)
+    width, movers, taken = first.shape[1], list[Mover](), np.zeros(first.shape, bool)
+    for _ in range(limit.MAX_SHIFTS):
+        if not places.size:
+            break
+        kinds, kind, votes = np.unique(shifts, return_inverse=True, return_counts=True)
+        down, across = np.divmod(kinds + width // 2, width)
+        across -= width // 2
+        best = int((votes + np.bincount(kind, is_only) - (np.abs(across) + np.abs(down)) / 1000).argmax())
+        is_3d = (
+            changed.mean() > limit.ACTORS_COVER and votes[best] < limit.CAMERA_SHARE * limit.VOTING_SQUARES
+        )
+        if is_3d and not movers:
+            break
+        x, y = int(across[best]), int(down[best])
+        fits = opened(
+            ~differs(first, shifted(second, (-x, -y))) & shifted(np.ones_like(changed), (-x, -y)), 1
+        )
+        shows = fits & ~taken & grown(changed | shifted(changed, (-x, -y)), 1)
+        voters, area = np.zeros_like(shows), bounds(shows)
+        voters.ravel()[places[kind == best]] = True
+        joined = grown(shows[area.slices], 2).view(np.uint8) if area.width else np.zeros((1, 1), np.uint8)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
+        for label in np.unique(
+            labels[voters[area.slices] & shows[area.slices]] if area.width else []
+        ).tolist():
+            part = Box(*stats[label, :4].tolist())
+            box = part.moved((area.x, area.y))
+            mask = shows[box.slices] & (labels[part.slices] == label)
+            if count(mask) >= limit.SPECK_AREA and len(movers) < limit.MAX_MOVERS:
+                is_layer = count(mask) >= limit.LAYER_SHARE * first.size
+                is_sure = is_layer or bool(is_only[kind == best].any())
+                movers.append(Mover(Sprite(box.x, box.y, first[box.slices], mask), (x, y), is_layer, is_sure))
+                taken[box.slices] |= mask
+        left = (kind != best) & ~taken.ravel()[places]
+        places, shifts, is_only = places[left], shifts[left], is_only[left]
+    return movers
+
+
+def _votes(first: Picture, second: Picture, changed: Mask) -> tuple[Places, Places, Mask]:
+    """For each match of a square: its place, its shift in places, and whether it has no rival."""
+    (height, width), reach = first.shape, max(first.shape) // limit.REACH_PARTS
+    square, nothing = np.ones((SIDE, SIDE), np.uint8), np.zeros(0, np.intp)
+    if min(height, width) < 2 * SIDE:
+        return nothing, nothing, nothing > 0
+    touched = cv2.dilate(changed.view(np.uint8), square).view(np.bool_)
+    (keys, detailed), (others, other_detailed) = _squares(first), _squares(second)
+    places, targets = np.flatnonzero(touched & detailed), np.flatnonzero(touched & other_detailed)
+    if len(places) > limit.VOTING_SQUARES:
+        places = places[(np.arange(limit.VOTING_SQUARES) * 0.6180339887 % 1 * len(places)).astype(np.intp)]
+    index = np.sort(others.ravel()[targets].astype(np.int64) * first.size + targets)
+    own = keys.ravel()[places].astype(np.int64) * first.size
+    low = np.searchsorted(index, own + np.maximum(places - reach * width, 0))
+    matches = np.searchsorted(index, own + np.minimum(places + reach * width, first.size)) - low
+    matches[matches > limit.MAX_MATCHES] = 0
+    voters = np.repeat(np.arange(len(places)), matches)
+    found = (
+        index[low[voters] + np.arange(len(voters)) - np.repeat(np.cumsum(matches) - matches, matches)]
+        % first.size
+    )
+    near = (np.abs(found % width - places[voters] % width) <= reach) & (found != places[voters])
+    voters, found = voters[near], found[near]
+    return places[voters], found - places[voters], np.bincount(voters)[voters] == 1
+
+
+def _squares(picture: Picture) -> tuple[NDArray[np.uint32], Mask]:
+    """For each pixel a hash of the square around it, and whether that square has detail across and down."""
+    keys, (height, width), margin = np.zeros_like(picture), picture.shape, SIDE // 2
+    hashes, across, down = picture, np.zeros(picture.shape, bool), np.zeros(picture.shape, bool)
+    for step in (1, 2):
+        hashes = hashes[:, :-step] * np.uint32(0x9E3779B1) + hashes[:, step:]
+        hashes = (hashes[:-step] ^ hashes[:-step] >> 15) * np.uint32(0x85EBCA6B) + hashes[step:]
+    inner = np.s_[margin : height - margin + 1, margin : width - margin + 1]
+    keys[inner] = hashes
+    across[:, 1:], down[1:] = picture[:, 1:] != picture[:, :-1], picture[1:] != picture[:-1]
+    detailed = np.zeros(picture.shape, bool)
+    detailed[inner] = (grown(across, 1) & grown(down, 1))[inner]
+    return keys, detailed

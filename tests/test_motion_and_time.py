@@ -1,0 +1,197 @@
+"""Sparse references, time as evidence, and the edges of the picture and of the capture."""
+
+import numpy as np
+import pytest
+from games import (
+    GAMES,
+    HERO,
+    LEVEL,
+    TICKS,
+    WIDTH,
+    blink,
+    court,
+    dimmed,
+    doors,
+    dumps,
+    level,
+    pool,
+    room,
+    scroller,
+    with_hero,
+)
+from worlds import bank_of, changed, judge
+
+REGRESSION = "visually_close_semantically_wrong"
+
+
+@pytest.fixture(scope="module")
+def banks(tmp_path_factory):
+    """By game and interval. Each has one scene, as a new user's has."""
+    made = {}
+
+    def bank(draw, interval):
+        if (draw, interval) not in made:
+            made[draw, interval] = bank_of(tmp_path_factory.mktemp("game"), {"GAME-1": dumps(draw, interval)})
+        return made[draw, interval]
+
+    return bank
+
+
+@pytest.mark.parametrize("draw", GAMES.values(), ids=GAMES)
+@pytest.mark.parametrize(
+    ("interval", "timing"),
+    [
+        (1, {"step": 3, "phase": 1, "boot": 17}),
+        (1, {"step": 2, "speed": 0.6}),
+        (4, {"step": 4, "boot": 9}),
+        (4, {"step": 4, "phase": 1}),
+        (4, {"step": 3, "phase": 1}),
+        (4, {"step": 5, "speed": 0.8}),
+    ],
+    ids=["retimed", "slow", "on_ticks", "tick_off", "between", "slow_between"],
+)
+def test_a_correct_run_is_validated_at_any_timing(banks, draw, interval, timing):
+    summary = judge(banks(draw, interval), dumps(draw, **timing), "GAME-1")
+    assert summary.verdict == "validated", summary.reason
+
+
+@pytest.mark.parametrize("interval", [1, 4])
+def test_a_run_that_loses_a_tick_is_validated(banks, interval):
+    pictures = {number: scroller(number - (number > 30)) for number in range(0, TICKS, interval)}
+    assert judge(banks(scroller, interval), pictures, "GAME-1").verdict == "validated"
+
+
+def test_a_dump_on_a_tick_gets_no_slack(banks):
+    pictures = dumps(court, 4, boot=20)
+    pictures[52][70 + 6 : 70 + 9, 8 + 32 : 8 + 35] = 0
+    summary = judge(banks(court, 4), pictures, "GAME-1")
+    assert (summary.verdict, summary.first_bad_frame, summary.findings[0].pixels) == (REGRESSION, 52, 9)
+
+
+def test_motion_between_ticks_is_predicted_and_so_is_checked(banks):
+    summary = judge(banks(court, 4), dumps(court, 4, phase=2), "GAME-1")
+    assert summary.ledger.allowed > 0 == summary.ledger.unchecked
+    assert summary.reason.startswith("All ")
+
+
+def test_the_verdict_says_what_could_not_be_predicted(banks):
+    summary = judge(banks(doors, 4), dumps(doors, 4, phase=2), "GAME-1")
+    assert summary.verdict == "validated" and "was not checked" in summary.reason
+    assert any("don't predict" in part.why for part in summary.unchecked)
+
+
+def holed():
+    hero = HERO.copy()
+    hero[6:12, :6] = 0
+    return hero
+
+
+@pytest.mark.parametrize(
+    ("draw", "fault"),
+    [
+        (court, {"ball": 0}),
+        (court, {"hero": holed()}),
+        (court, {"hero": HERO[:, ::-1]}),
+        (scroller, {"hero": HERO[:, ::-1]}),
+    ],
+    ids=["no_ball", "hole", "mirrored", "mirrored_in_scroller"],
+)
+@pytest.mark.parametrize("phase", [0, 1, 2])
+def test_a_broken_sprite_fails_on_and_between_ticks(banks, draw, fault, phase):
+    assert judge(banks(draw, 4), dumps(draw, 4, phase, **fault), "GAME-1").verdict == REGRESSION
+
+
+@pytest.mark.parametrize("fill", [0, "noise"])
+def test_a_lost_tile_of_a_scroller_fails_between_ticks(banks, fill):
+    def draw(tick):
+        world = LEVEL.copy()
+        world[16:32, 200:216] = fill and np.random.default_rng(0).integers(0, 1 << 24, (16, 16))
+        return with_hero(world[:, 100 + 2 * tick :][:, :WIDTH].copy(), 40)
+
+    assert judge(banks(scroller, 4), dumps(draw, 4, 1), "GAME-1").verdict == REGRESSION
+
+
+def stale(tick):
+    return room(max(tick - 7, 0) if tick % 2 else tick)
+
+
+@pytest.mark.parametrize(
+    ("draw", "played", "fault"),
+    [
+        (doors, doors, {"fades": False}),
+        (blink, blink, {"stuck": True}),
+        (blink, blink, {"stuck": False}),
+        (pool, pool, {"way": -1}),
+        (room, stale, {}),
+    ],
+    ids=["no_fade", "blink_on", "blink_off", "backwards", "stale"],
+)
+@pytest.mark.parametrize(
+    "timing", [{}, {"step": 3, "boot": 11}, {"speed": 0.7}], ids=["copy", "retimed", "slow"]
+)
+def test_a_fault_in_time_is_a_regression(banks, draw, played, fault, timing):
+    summary = judge(banks(draw, 1), dumps(played, **timing, **fault), "GAME-1")
+    assert summary.verdict == REGRESSION, summary.reason
+
+
+def test_a_blink_that_the_dumps_are_too_few_to_show_is_not_missed(banks):
+    assert judge(banks(blink, 1), dumps(blink, 8), "GAME-1").verdict == "validated"
+
+
+@pytest.mark.parametrize("interval", [1, 4])
+@pytest.mark.parametrize("at", [0, 21, 45])
+def test_a_hang_is_frozen(banks, interval, at):
+    summary = judge(banks(court, interval), dumps(lambda tick: court(min(tick, at)), 3), "GAME-1")
+    assert summary.dominant_failure_mode == "frozen", summary.reason
+
+
+def test_a_cropped_tenth_and_a_column_of_garbage_are_not_borders(banks):
+    cropped = changed(dumps(room, 3), lambda picture: picture[:, : WIDTH * 9 // 10])
+    assert judge(banks(room, 1), cropped, "GAME-1").dominant_failure_mode == "content_missing"
+    garbage = np.random.default_rng(0).integers(0, 1 << 24, (96, 8), np.uint32)
+    widened = changed(dumps(room, 3), lambda picture: np.hstack([picture, garbage]))
+    assert judge(banks(room, 1), widened, "GAME-1").verdict == REGRESSION
+
+
+@pytest.mark.parametrize("interval", [1, 4])
+def test_a_capture_is_judged_on_the_scene_inside_it(banks, interval):
+    """Before and after it, the same game is played otherwise."""
+    other = lambda tick: with_hero(court(tick % 50, hero=0 * HERO), 90 - tick % 50, 30)  # noqa: E731
+    pictures = dumps(other, 3, until=60) | dumps(court, 3, boot=60) | dumps(other, 3, boot=126, until=40)
+    summary = judge(banks(court, interval), pictures, "GAME-1")
+    assert summary.verdict == "validated", summary.reason
+    assert [(part.kind, part.first_frame) for part in summary.segments[:2]] == [("lead_in", 0), ("scene", 60)]
+    broken = pictures | {60: other(7), 63: other(10)}
+    assert judge(banks(court, interval), broken, "GAME-1").verdict != "validated"
+
+
+def slides(tick):
+    return level(tick // 16, WIDTH)
+
+
+def test_a_lone_scenes_opening_is_no_title(banks):
+    assert judge(banks(slides, 1), dumps(slides, 3), "GAME-1").segments[0].kind == "scene"
+    broken = dumps(slides, 3) | {3: with_hero(slides(3), 20)}
+    assert judge(banks(slides, 1), broken, "GAME-1").first_bad_frame == 3
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda tick: dimmed(room(0), (TICKS - 1 - tick) / 16),
+        lambda tick: dimmed(room(tick), tick / 16),
+        lambda tick: dimmed(room(tick), 0.05),
+        lambda tick: np.roll(np.tile(LEVEL[:8, :8], (12, 16)), tick, axis=1),
+    ],
+    ids=["fades_out", "fades_in", "nearly_black", "tiled"],
+)
+@pytest.mark.parametrize("interval", [1, 4])
+def test_a_reference_is_validated_against_itself(banks, draw, interval):
+    summary = judge(banks(draw, interval), dumps(draw, interval), "GAME-1", tolerance=0)
+    assert summary.verdict == "validated", summary.reason
+
+
+def test_a_finding_in_a_whole_picture_reads_as_a_sentence(banks):
+    upside_down = dumps(scroller, 3) | {30: scroller(30)[::-1]}
+    sentence = judge(banks(scroller, 1), upside_down, "GAME-1").reason
+    assert sentence.count("picture") == 1 and sentence.startswith("From frame 30, ")
