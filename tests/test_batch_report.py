@@ -296,7 +296,7 @@ def test_every_summary_counts_the_runs_that_changed(tmp_path):
         assert "Newly broken (1 run) FISHING-1 (day)" in re.sub(r"<.*?>|[*`:]", "", text)
 
 
-HOLE = Finding("content_missing", 600, 900, Box(40, 40, 7, 7), 49, "A hole.")
+HOLE = Finding("content_missing", 600, 900, Box(40, 40, 7, 7), 49, "A hole.", most_pixels=49)
 WHOLE_RUN = (Segment("FISHING-1", 0, 660, "validated"),)  # twelve dumps, 60 frames apart
 
 
@@ -315,6 +315,8 @@ def failing(*findings, **changes):
         (failing(replace(HOLE, box=Box(20, 20, 60, 60))), 1),
         (failing(replace(HOLE, last_frame=1200)), 1),
         (failing(HOLE, replace(HOLE, first_frame=60, last_frame=60)), 1),
+        (failing(replace(HOLE, most_pixels=98)), 1),
+        (failing(HOLE, ended_early=True), 1),
         (failing(*[HOLE] * 40), 1),
         (entry_of("ended_early"), 3),
         (unusable_entry("empty", "FISHING-1", "No frames."), 3),

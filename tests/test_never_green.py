@@ -15,6 +15,7 @@ from standins import FakeExplainer
 from analyze import _jobs
 from analyze.reports._pins import pins_of
 from analyze.reports._stored import summary_from
+from refbank.pictures import encode_png, read_picture
 from refbank.resources import shipped
 
 pytest_plugins = ["builds"]
@@ -188,6 +189,12 @@ def test_a_pin_excuses_its_fault_alone_and_idle_entries_get_a_warning(judge, cap
     for kind, status in (("frozen", 1), ("crashed", 3)):
         result = judge(capture(a="hole", b=kind), world=world)
         assert (result.exit_code, "not the pinned failure" in result.stderr) == (status, True)
+    # The finding begins as it did, and only its last dump has more to it.
+    last = sorted((capture(a="hole") / "a/frames").iterdir())[-1]
+    picture = read_picture(last)
+    picture[20:28, 20:28] = 0xF800F8
+    last.write_bytes(encode_png(picture))
+    assert judge(last.parent.parent, world=world).exit_code == 1
 
 
 def test_an_internal_error_is_neither_a_regression_nor_excused(judge, capture, world, monkeypatch):

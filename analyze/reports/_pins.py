@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import astuple
 
 from analyze.model import VERDICT_OF, Finding, Summary
-from analyze.reports.entry import RunEntry, outcome_of, scene_of
+from analyze.reports.entry import RunEntry, scene_of
 from refbank._scene_entries import idle_entries
 from refbank.errors import RefbankError
 from refbank.names import resolve_scene
@@ -12,6 +12,7 @@ from refbank.pixels import Box
 from refbank.profile import PinnedFailure, Profile
 
 BOX_SLACK = 8  # pixels. A fault on a walking actor is first seen a step sooner or later.
+PIXEL_SLACK = 1.25  # another phase of the dumps catches other poses
 LISTED_FINDINGS = 40  # a summary lists no more, so one that has as many may hide others
 
 
@@ -51,6 +52,7 @@ def pins_of(summary: Summary) -> list[PinnedFailure]:
             mode=finding.mode,
             box=astuple(finding.box) if finding.box and finding.box.width and finding.box.height else None,
             frames=(finding.first_frame, finding.last_frame),
+            pixels=finding.most_pixels or None,
         )
         for finding in summary.findings
     ]
@@ -70,8 +72,9 @@ def is_pinned(entry: RunEntry, pins: Sequence[PinnedFailure]) -> bool:
 
 def _doubts(summary: Summary) -> list[str]:
     """The run's failures that have no finding."""
-    has_none = outcome_of(summary.verdict) != "pass" and not summary.findings
-    return [summary.dominant_failure_mode] if has_none else []
+    if summary.findings:
+        return ["ended_early"] if summary.ended_early else []
+    return [] if summary.verdict == "validated" else [summary.dominant_failure_mode]
 
 
 def _interval(summary: Summary) -> float:
@@ -84,6 +87,8 @@ def _fits(finding: Finding, pin: PinnedFailure, interval: float) -> bool:
     if finding.mode != pin.mode:
         return False
     if pin.frames and max(pin.frames[0] - finding.first_frame, finding.last_frame - pin.frames[1]) > interval:
+        return False
+    if pin.pixels is not None and finding.most_pixels > pin.pixels * PIXEL_SLACK:
         return False
     if pin.box is None:
         return True
