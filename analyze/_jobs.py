@@ -19,7 +19,7 @@ from analyze.reports.run import write_run_report
 from analyze.reports.text import counted
 from refbank.bank.reader import Bank
 from refbank.errors import BankError, ModelUnavailable, RefbankError
-from refbank.progress import Reporter, in_threads
+from refbank.progress import Reporter
 from refbank.textfiles import printable
 
 if TYPE_CHECKING:
@@ -81,8 +81,8 @@ def report_all(jobs: Sequence[Job], bank: Bank, cores: int, reporter: Reporter) 
     """The entries in no order. Runs that have not changed keep their reports."""
     from analyze.workers import in_processes
 
-    # No progress bar: it would leave a thread behind, and the workers could not be forked.
-    earlier = in_threads(lambda job: _reused(job, bank), jobs, cores, Reporter(), "Comparing")
+    # Without threads or a progress bar, which has one: the workers could not be forked after them.
+    earlier = [_reused(job, bank) for job in jobs]
     kept = [entry for entry in earlier if entry]
     if kept:
         reporter.say(

@@ -327,6 +327,12 @@ def test_a_pin_excuses_only_the_fault_that_was_seen(entry, status):
     assert (batch.exit_status, batch.rows[0].unpinned) == (status, status != 0)
 
 
+def test_a_pinned_freeze_excuses_no_crash():
+    frozen = failing(replace(HOLE, mode="frozen", box=None), ended_early=True)
+    pins, entries = pins_of(frozen.summary), (frozen, entry_of("ended_early"))
+    assert [assess_batch([entry], [], [], None, pins).exit_status for entry in entries] == [0, 3]
+
+
 def test_an_inconclusive_run_can_be_pinned():
     pins = pins_of(entry_of("ended_early").summary)
     entries = entry_of("ended_early"), entry_of("too_little_evidence"), failing(HOLE)

@@ -14,6 +14,8 @@ from refbank.profile import PinnedFailure, Profile
 BOX_SLACK = 8  # pixels. A fault on a walking actor is first seen a step sooner or later.
 PIXEL_SLACK = 1.25  # another phase of the dumps catches other poses
 LISTED_FINDINGS = 40  # a summary lists no more, so one that has as many may hide others
+# Such a run ends early by nature. A pin for that too would excuse the next build's plain crash.
+_NEVER_ENDING = ("frozen", "black_screen", "title_persistence", "ocean_only", "wrong_family", "wrong_scene")
 
 
 def known_failures_of(
@@ -73,7 +75,8 @@ def is_pinned(entry: RunEntry, pins: Sequence[PinnedFailure]) -> bool:
 def _doubts(summary: Summary) -> list[str]:
     """The run's failures that have no finding."""
     if summary.findings:
-        return ["ended_early"] if summary.ended_early else []
+        is_implied = any(finding.mode in _NEVER_ENDING for finding in summary.findings)
+        return ["ended_early"] if summary.ended_early and not is_implied else []
     return [] if summary.verdict == "validated" else [summary.dominant_failure_mode]
 
 
