@@ -13,6 +13,7 @@ from PIL import Image
 
 import refbank
 from refbank.demo import play, write_run
+from refbank.pictures import read_picture
 from refbank.pixels import to_rgb
 
 BLACK = np.zeros((4, 4, 3), np.uint8)
@@ -59,6 +60,24 @@ def test_frames_as_harnesses_hold_them(bank):
     result = refbank.judge(mixed, bank)
     assert (result.validated, bool(result), result.scene) == (True, True, "FISHING-1")
     assert result.summary.frames_analyzed == len(frames)
+
+
+def test_the_user_decides_what_counts(bank):
+    holed = frames_of("FISHING-1", "hole")
+    assert refbank.judge(holed, bank, "FISHING-1", ignore=[(0, 0, 4, 4)]).mode == "content_missing"
+    blotted = frames_of("FISHING-1")
+    for rgb in list(blotted.values())[-20:]:
+        rgb[20:30, 20:30] ^= 8
+    assert refbank.judge(blotted, bank, "FISHING-1")
+    assert not refbank.judge(blotted, bank, "FISHING-1", tolerance=0)
+    assert refbank.judge(blotted, bank, "FISHING-1", tolerance=0, ignore=[(20, 20, 10, 10)])
+
+    paths = sorted((bank.parent / "FISHING-1" / "frames").iterdir())
+    exact = {number: to_rgb(read_picture(path)) for number, path in enumerate(paths)}
+    late = {number + 3: rgb for number, rgb in exact.items()}
+    assert refbank.judge(exact, bank, "FISHING-1", lockstep=True)
+    assert refbank.judge(late, bank, "FISHING-1")
+    assert not refbank.judge(late, bank, "FISHING-1", lockstep=True)
 
 
 def test_a_report_does_not_outlive_an_error(bank, healthy_run, tmp_path):
