@@ -35,14 +35,20 @@ def without_flicker(
     reference, changed = playing.reference, dict[int, Account]()
     look = _Look(playing, moment_of, lru_cache(limit.FOREGROUND_CACHE)(evidence_of))
 
+    faulty = {
+        p.frame.index for p in playing.places if not p.is_between and accounts[p.frame.index].unexplained
+    }
+
     def pixels(place: Place) -> int:
         line = changed.get(place.frame.index, accounts[place.frame.index]).unexplained
         return line.pixels if line and place.is_between and not (place.held or place.untimely) else 0
 
     def streaks() -> list[_Streak]:
-        return [
+        """Not one that runs into a fault on a tick: it is that fault's beginning."""
+        found = [
             list(own) for wrong, own in itertools.groupby(playing.places, lambda p: pixels(p) > 0) if wrong
         ]
+        return [own for own in found if own[-1].frame.index + 1 not in faulty]
 
     def excuse(streak: _Streak, doubt: str | None = None) -> None:
         if all(map(look.could_be_flicker, streak)):
@@ -65,9 +71,12 @@ def without_flicker(
     blamed = sum(map(len, brief))
     is_rare = blamed <= limit.FLICKER_DUMPS
     for streak in brief if blamed <= limit.FLICKER_SHARE * len(playing.places) else ():
-        if look.stays_put(streak):
+        is_passing = look.is_gone_by_the_tick(streak)
+        if not is_passing and look.stays_put(streak):
             continue
-        is_usual = reference.flickers and not (look.stays_away(streak) or look.stays_damaged(streak))
+        is_usual = is_passing or (
+            reference.flickers and not (look.stays_away(streak) or look.stays_damaged(streak))
+        )
         is_single = len(streak) == 1 and (is_rare or reference.is_plain)  # a script does not flicker
         if (is_single or is_usual) and all(map(look.is_small, streak)):
             excuse(streak)

@@ -15,11 +15,13 @@ from refbank.pixels import (
     Picture,
     Sprite,
     blobs,
+    bounds,
     closed,
     count,
     differs,
     grown,
     opened,
+    region,
     shifted,
 )
 
@@ -55,7 +57,9 @@ class _Step:
     @cached_property
     def unexplained(self) -> Mask:
         """Around changes that no shift explains."""
-        return _around(self._left) if self.is_flat else grown(self._left, limit.BETWEEN_TILE)
+        if self.is_flat:
+            return _around(self._left)
+        return region(self._left.shape, [bounds(self._left).grown(limit.BETWEEN_TILE)])
 
     @cached_property
     def is_flat(self) -> bool:
@@ -122,8 +126,6 @@ class Predictor:
                 if frame in (0, len(self._poses) - 1) and abs(start + 0.5 - frame) < 1:
                     beyond[zone.slices] |= _edges(view.shape, mover.shift)[zone.slices]
         changing, mixed_up = self._unsure(frame)
-        if not self._setting.registration.reference.is_plain:  # an actor may have turned into another pose
-            lost &= damaged
         lost = self._holes(lost & ~shown & ~changing, view, frame)
         gone = self._in_front(frame) & ~covered & unlike(view, self._picture(self._poses[frame]))
         if count(gone) >= limit.SPECK_AREA:

@@ -26,7 +26,8 @@ class Clock:
     offset: int  # of a dump's number from that of the reference's frame
     is_exact: bool = True  # else it only says where the scene lies
     is_sharp: bool = False  # it holds to the tick, so a dump at a frame's tick should be that frame
-    sure: range = range(0)  # the dumps for which that is beyond doubt
+    span: range = range(0)  # the dumps from the first to the last that proves this
+    is_steady: bool = False  # most between them do
     has_every_phase: bool = False  # so the dumps a tick earlier or later have been seen too
     untimely: frozenset[Frame] = frozenset()  # they are frames of the reference that were not due
 
@@ -44,7 +45,9 @@ class Clock:
 
 
 def lockstep(frames: Sequence[Frame]) -> Clock:
-    return Clock(0, is_sharp=True, sure=range(frames[-1].index + 1), untimely=frozenset(frames))
+    return Clock(
+        0, is_sharp=True, span=range(frames[-1].index + 1), is_steady=True, untimely=frozenset(frames)
+    )
 
 
 def find_clock(matcher: Matcher, frames: Sequence[Frame]) -> Clock | None:
@@ -109,9 +112,12 @@ def _untimely(clock: Clock, shown: Shown, reference: Reference) -> list[Frame] |
     ]
     seen = {int(shown[frame][0]) for frame in shown if frame.index <= on_tick[-1].index}
     goes_on = any(f.index > on_tick[-1].index and int(shown[f][0]) not in seen for f in shown)
-    if max(_pictures(own, shown) for own in (before, after, later)) > 1 or (after and goes_on):
+    strays = [frame for frame in off if first < frame.index < last]
+    if max(_pictures(own, shown) for own in (before, after, [] if strays else later)) > 1 or (
+        after and goes_on
+    ):
         return None
-    if strays := [frame for frame in off if first < frame.index < last]:
+    if strays:
         # A run that is merely slower or uneven never leaps.
         leaps = any(_leaps(a, b, shown, reference) for a, b in pairwise(on_tick))
         is_jitter = max(late[frame] for frame in strays) <= limit.JITTER
@@ -138,8 +144,8 @@ def _sharpened(clock: Clock, shown: Shown, frames: Sequence[Frame], reference: R
     is_steady = len(passed) >= limit.MOSTLY * sum(frame.index in span for frame in tests)
     is_whole = has_every_phase or hits[0].index <= tests[0].index or 2 * len(passed) >= len(tests)
     is_sharp = is_whole and (is_steady or reference.is_plain)
-    sure = span if is_sharp and is_steady and reference.is_plain else range(0)
-    return replace(clock, is_sharp=is_sharp, sure=sure, has_every_phase=has_every_phase)
+    span = span if reference.is_plain else range(0)  # a slow port keeps the clock only roughly
+    return replace(clock, is_sharp=is_sharp, span=span, is_steady=is_steady, has_every_phase=has_every_phase)
 
 
 def _pictures(frames: Sequence[Frame], shown: Shown) -> int:

@@ -29,7 +29,7 @@ def clocked(
         and not lookout.sighting(frames[own[0]].shot)
     ):
         own.pop(0)
-    if not clock or not own or not (reference.is_plain or clock.is_exact):
+    if not clock or not own or not (reference.is_plain or clock.is_sharp):
         return None
     start, stop = own[0], own[-1] + 1
     # A cycle at another pace may keep the clock for a part of it, and goes on outside.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from analyze._judge.match.placing import Matcher, Place
 from analyze._judge.match.progress import Progress
 from analyze._judge.read.footage import Frame
 from analyze.model import Wrong
-from refbank.pixels import count, differs, grown, shifted
+from refbank.pixels import blobs, count, differs, grown, shifted
 
 
 def path_by(clock: Clock, frames: Sequence[Frame], matcher: Matcher) -> Progress:
@@ -38,10 +39,10 @@ def place_by(clock: Clock, frame: Frame, slot: int, matcher: Matcher) -> Place:
     ):
         return replace(due, slot=reference.slot_of(nearest, slot), pose=nearest, exact=True)
     is_held_to_it = is_on_tick and clock.is_sharp
-    if is_held_to_it and reference.record.sparse and frame.index not in clock.sure:
-        is_held_to_it = not _has_moved_on(due, matcher) and (
-            clock.has_every_phase or not _may_flicker(due, matcher)
-        )
+    is_inside = frame.index in clock.span
+    if is_held_to_it and reference.record.sparse and not (is_inside and clock.is_steady):
+        may_flicker = not clock.has_every_phase and _may_flicker(due, matcher)
+        is_held_to_it = not may_flicker and not _has_moved_on(due, matcher, all_of_it=is_inside)
     return replace(due, is_between=reference.record.sparse and not is_held_to_it)
 
 
@@ -56,7 +57,7 @@ def _may_flicker(place: Place, matcher: Matcher) -> bool:
     return not is_hole
 
 
-def _has_moved_on(place: Place, matcher: Matcher) -> bool:
+def _has_moved_on(place: Place, matcher: Matcher, all_of_it: bool) -> bool:
     """A lost tick puts a dump between frames after all. Then much of what moves is off, and little else."""
     registration, found = (
         matcher.examiner.registration,
@@ -68,6 +69,11 @@ def _has_moved_on(place: Place, matcher: Matcher) -> bool:
     )
     wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), own.shape)
     changes = [differs(own, other) for other in around]
-    return count(wrong & grown(np.any(changes, axis=0), limit.RIM)) >= limit.EXPLAINED * found.total and any(
+    moving = reduce(np.logical_or, changes)
+    if all_of_it and not all(
+        wrong[box.slices].any() for box, _ in blobs(moving, limit.RIM, limit.SHAPED_AREA)
+    ):
+        return False
+    return count(wrong & grown(moving, limit.RIM)) >= limit.EXPLAINED * found.total and any(
         count(wrong & change) >= limit.MOVED_ON * count(change) > 0 for change in changes
     )

@@ -45,8 +45,9 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
         # On a stage, where all is unsure, a displaced actor would pass for one who moves.
         yield allowed(predicted.explained & ~grown(left, limit.RIM) & (reference.is_plain | moving))
         yield unchecked(moving, WHY)
-    counted = moment.setting.visible & ~ignored_at(examiner.registration, place)
-    yield Claim(Entry("wrong"), predicted.lost & counted, firm=True)
+    if reference.is_plain:  # an actor on a stage may have taken another pose
+        counted = moment.setting.visible & ~ignored_at(examiner.registration, place)
+        yield Claim(Entry("wrong"), predicted.lost & counted, firm=True)
 
 
 def prediction_for(moment: Moment, place: Place) -> Prediction:
