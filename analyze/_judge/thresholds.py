@@ -108,6 +108,7 @@ FLICKER_SIZE = 1.5  # times the usual change between two reference frames
 FLICKER_AREA = 0.01  # of the picture; an explosion
 FLICKER_DUMPS = 4  # in a row
 FLICKER_SHARE = 0.25  # of the dumps
+FLICKER_SHARE_OFF_TICKS = 0.4  # where every dump on a tick is right; stale frames make half
 BETWEEN_TILE = 16
 BETWEEN_FLOOR = 10.0  # mean difference, of 255, that any tile may have
 

@@ -70,7 +70,8 @@ def without_flicker(
     brief = [own for own in streaks() if len(own) <= limit.FLICKER_DUMPS or not look.lasts(own)]
     blamed = sum(map(len, brief))
     is_rare = blamed <= limit.FLICKER_DUMPS
-    for streak in brief if blamed <= limit.FLICKER_SHARE * len(playing.places) else ():
+    share = limit.FLICKER_SHARE_OFF_TICKS if look.has_sure_clock and not faulty else limit.FLICKER_SHARE
+    for streak in brief if blamed <= share * len(playing.places) else ():
         is_passing = look.is_gone_by_the_tick(streak)
         if not is_passing and look.stays_put(streak):
             continue
@@ -105,34 +106,31 @@ class _Look:
 
     def is_small(self, place: Place) -> bool:
         """Beside the scene's own motion, and no more than a sprite wherever that motion is predictable."""
-        found, moment, reference = (
-            self.evidence_of(place.frame),
-            self.moment_of(place.frame),
-            self.playing.reference,
-        )
+        found, reference = self.evidence_of(place.frame), self.playing.reference
         area = reference.acting_area.moved(self.playing.examiner.registration.at).grown(limit.BETWEEN_TILE)
-        is_astray = (
-            not reference.is_plain and area.union(found.box) != area
-        )  # from where the script ever draws
-        if not moment or is_astray or found.total > limit.FLICKER_SIZE * reference.usual_change:
+        is_astray = not reference.is_plain and area.union(found.box) != area  # from where it ever draws
+        if is_astray or found.total > limit.FLICKER_SIZE * reference.usual_change:
             return False
-        most = limit.FLICKER_AREA * moment.view.size
-        return (
-            found.total <= most
-            or found.only(~prediction_for(moment, place).unsure[found.box.slices]).total <= most
-        )
+        most = limit.FLICKER_AREA * reference.layers.plate.size
+        if found.total > most and (moment := self.moment_of(place.frame)):
+            found = found.only(~prediction_for(moment, place).unsure[found.box.slices])
+        return found.total <= most
 
     def lasts(self, places: _Streak) -> bool:
         """So long that a frame of the reference would have caught it."""
         frames = places[-1].frame.number - places[0].frame.number if places else 0
         return len(places) >= limit.MIN_DUMPS and frames >= self.playing.reference.interval
 
+    @property
+    def has_sure_clock(self) -> bool:
+        clock = self.playing.clock
+        return clock is not None and clock.is_sharp and clock.has_every_phase
+
     def is_gone_by_the_tick(self, streak: _Streak) -> bool:
-        """The dumps just before and after it are frames of the reference, by a clock that is sure."""
-        clock, beside = self.playing.clock, (streak[0].frame.index - 1, streak[-1].frame.index + 1)
-        is_sure = clock is not None and clock.is_sharp and clock.has_every_phase
+        """The dumps just before and after it are frames of the reference."""
+        beside = (streak[0].frame.index - 1, streak[-1].frame.index + 1)
         return (
-            is_sure and sum(place.exact for place in self.playing.places if place.frame.index in beside) == 2
+            self.has_sure_clock and sum(p.exact for p in self.playing.places if p.frame.index in beside) == 2
         )
 
     def stays_away(self, streak: _Streak) -> bool:
