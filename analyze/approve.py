@@ -55,7 +55,7 @@ class Plan:
 
 def plan_approval(request: Request, bank: Bank, reporter: Reporter) -> Plan:
     """Works out what would be added. Writes nothing."""
-    return _plan_for(_one_run(request.capture), request, bank, reporter)
+    return _plan_for(_one_run(request.capture, bank), request, bank, reporter)
 
 
 def _plan_for(run: Run, request: Request, bank: Bank, reporter: Reporter) -> Plan:
@@ -151,7 +151,7 @@ def plan_undo(capture: Path | None, scene: str | None, name: str | None, bank: B
     if capture and (capture / approvals.RECORD).is_file():
         found = [pair for pair in found if pair[0].folder.samefile(capture)]
     elif capture:
-        digest = _digest(read_footage(_one_run(capture).dumps, bank.profile, 1, Reporter()))
+        digest = _digest(read_footage(_one_run(capture, bank).dumps, bank.profile, 1, Reporter()))
         found = [pair for pair in found if pair[1].dumps_sha256 == digest]
     if not found:
         raise RefbankError(f"No approval fits. Name one with --scene and --name. Approved: {listed}.")
@@ -173,8 +173,8 @@ def withdraw_approval(place: Place, bank: Bank, reporter: Reporter) -> Path:
         return approvals.withdraw(place)
 
 
-def _one_run(capture: Path) -> Run:
-    found = find_runs(capture)
+def _one_run(capture: Path, bank: Bank) -> Run:
+    found = find_runs(capture, bank.scenes)
     if found.is_batch:
         raise RefbankError(
             f"{shown(capture)} is a folder of runs. Name one at a time, such as {shown(found.folders[0])}."

@@ -128,9 +128,18 @@ def differs(a: Picture, b: Picture, tolerance: int = COLOUR_TOLERANCE) -> Mask:
     """Where two arrays of one shape are further apart, in any channel."""
     if not a.size:
         return np.zeros(a.shape, bool)
-    gaps = cv2.absdiff(channels(a.reshape(1, -1)), channels(b.reshape(1, -1)))
+    gaps = cv2.absdiff(_bytes_of(a), _bytes_of(b))
     cv2.threshold(gaps, tolerance, 1, cv2.THRESH_BINARY, gaps)
-    return from_channels(gaps).astype(bool).reshape(a.shape)
+    unlike: Mask = gaps.view(np.uint32).reshape(a.shape) != 0
+    return unlike
+
+
+def _bytes_of(picture: Picture) -> Bytes:
+    """As rows for OpenCV, which takes a part of a picture without a copy."""
+    if picture.ndim != 2:
+        picture = picture.reshape(1, -1)
+    is_in_rows = picture.strides[1] == picture.itemsize and picture.strides[0] >= picture[0].nbytes
+    return (picture if is_in_rows else np.ascontiguousarray(picture)).view(np.uint8)
 
 
 def is_black(picture: Picture) -> Mask:

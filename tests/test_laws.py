@@ -100,7 +100,8 @@ def test_monotony_more_dumps_of_a_healthy_run_are_no_regression(demo_bank, scene
 
 @seeded(10)
 @given(st.sampled_from(STAGED), st.one_of(looks, st.just(Variation())), st.sampled_from(LASTING))
-def test_monotony_strict_never_turns_a_failure_into_a_pass(demo_bank, scene, look, fault):
+def test_monotony_strictness_never_turns_a_failure_into_a_pass(demo_bank, scene, look, fault):
     pictures = dumps_of(scene, replace(look, interval=24, loops=1), fault)
     assert judge(demo_bank, pictures, scene).verdict != "validated"
     assert judge(demo_bank, pictures, scene, strict=True).verdict != "validated"
+    assert judge(demo_bank, pictures, scene, tolerance=8).verdict != "validated"

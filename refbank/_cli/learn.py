@@ -31,7 +31,8 @@ def learn(
     opened = open_bank(find_bank(bank), jobs)
     find_references(opened.references)  # the lessons live there, so a bank that travels alone can't learn
     require_fresh(opened, opened.scenes, Terminal())
-    teachings = plan_teaching(_one_run(capture_dir), opened, Options(scene, jobs=jobs), force, Terminal())
+    run = _one_run(capture_dir, opened)
+    teachings = plan_teaching(run, opened, Options(scene, jobs=jobs), force, Terminal())
     if not teachings:
         echo("The bank knows all of this run's scenery already.")
         return

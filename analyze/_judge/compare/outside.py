@@ -11,7 +11,7 @@ from analyze._judge.compare.rules.interludes import WHY as BETWEEN
 from analyze._judge.match.timeline import Timeline
 from analyze._judge.read.footage import Frame
 from analyze._judge.register.looks import noise
-from refbank.pixels import Picture, centred, count, share_differing
+from refbank.pixels import Picture, centred, count, differs, grown, share_differing
 
 _WHY = {"lead_in": "boot screens", "between": BETWEEN, "tail": "what follows the last scene"}
 
@@ -30,8 +30,10 @@ def outside_claims(timeline: Timeline, frame: Frame) -> Iterator[Claim]:
         else None
     )
     counted = registration.in_view | ~registration.framing.visible(registration.reference.shape)
+    known = [centred(picture, view.shape) for _, picture in registration.reference.bank.screens]
+    if screen != "unknown" and known:  # what equals a known screen needs no test
+        counted &= grown(min((differs(view, picture) for picture in known), key=count), limit.RIM)
     if (found := noise(view, counted)).any():
-        known = [centred(picture, view.shape) for _, picture in registration.reference.bank.screens]
         is_fair = not any(noise(picture, found).any() for picture in known)
         if is_fair and (
             scene is None or count(noise(scene, everywhere, limit.NEARLY_NOISE)) < count(found) / 2

@@ -55,11 +55,14 @@ class Sheet:
         self._codes: Bytes = np.zeros(shape, np.uint8)
         self._entries = {WRONG: 0}
         self._variations: dict[Variation, None] = {}
+        self._open: Mask | None = None
 
     @property
     def open(self) -> Mask:
-        still_open: Mask = self._codes == 0
-        return still_open
+        """Not to be changed."""
+        if self._open is None:
+            self._open = self._codes == 0
+        return self._open
 
     def enter(self, claims: Iterable[Claim]) -> None:
         for claim in claims:
@@ -67,7 +70,9 @@ class Sheet:
                 self._variations[claim.entry.variation] = None
             entry = replace(claim.entry, variation=None)
             code = self._entries.setdefault(entry, len(self._entries))
-            np.copyto(self._codes, code, where=claim.mask if claim.firm else claim.mask & self.open)
+            if (mask := claim.mask if claim.firm else claim.mask & self.open).any():
+                np.copyto(self._codes, code, where=mask)
+                self._open = None
 
     def inherited(self, changed: Mask) -> "Sheet":
         """For a dump that equals this sheet's picture, except where it has changed."""

@@ -77,7 +77,7 @@ def _is_actorless(playing: Playing, defects: dict[Place, Defect]) -> bool:
     if max(areas := {place.area for place in playing.places}) < limit.SPRITE_AREA:
         return bool(lacking) or playing.reference.has_actors
     is_scenery = len(areas) <= limit.MIN_DUMPS < len(playing.reference.areas) / 4
-    if playing.reference.is_plain:  # a sprite that lacks a piece also keeps its size
+    if playing.reference.bank.profile.water.empty:  # a sprite that lacks a piece also keeps its size
         is_scenery &= 2 * max(areas) < int(playing.reference.areas.min())
     is_mostly_wrong = bool(lacking) and len(defects) > len(playing.places) / 2
     return is_scenery and is_mostly_wrong and lacking == {p.area for p, own in defects.items() if own.pixels}

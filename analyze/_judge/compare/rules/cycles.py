@@ -1,33 +1,31 @@
 """What cycles all the time, such as waves: each place takes only the colours that references show there."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from analyze._judge.compare.claims import Claim, Moment, allowed, unchecked
+from analyze._judge.compare.movers import Places
 from analyze._judge.register.looks import garbage
-from refbank.pixels import Mask, differs
+from analyze._judge.register.setting import Setting
+from refbank.pixels import Mask, Picture, differs
 
 RANK = 40
 
 
 def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
-    setting, registration = moment.setting, moment.setting.registration
-    reference, view = registration.reference, moment.view
+    setting, view = moment.setting, moment.view
+    reference = setting.registration.reference
     if not setting.ambient or not open_.any():
         return
-    known, cycles = np.zeros(view.shape, bool), [(reference.layers.cycle, registration.at)]
-    if reference.record.stage is not None:
-        cycles.append((reference.bank.known.cycles[reference.record.stage], registration.stage_at))
-    for cycle, (across, down) in cycles:
-        x, y = cycle[:, 0] + across, cycle[:, 1] + down
-        inside = (x >= 0) & (x < view.shape[1]) & (y >= 0) & (y < view.shape[0])
-        places = (y * view.shape[1] + x)[inside]
-        known.ravel()[places[~differs(view.ravel()[places], cycle[inside, 2].view(np.uint32))]] = True
-    fitting = np.zeros(view.shape, bool)
-    for zone, palette in setting.ambient:
-        places = np.flatnonzero(zone & open_)
-        fitting.ravel()[places[palette.holds(view.ravel()[places])]] = True
+    zones, places, colours = _cycles(setting)
+    known, fitting = np.zeros(view.shape, bool), np.zeros(view.shape, bool)
+    asked = np.flatnonzero(open_.ravel().take(places))
+    known.ravel()[places[asked][~differs(view.ravel().take(places[asked]), colours[asked])]] = True
+    for zone, (_, palette) in zip(zones, setting.ambient, strict=True):
+        own = zone[open_.ravel().take(zone)]
+        fitting.ravel()[own[palette.holds(view.ravel().take(own))]] = True
     # Where a pose lacks a pixel, what cycles behind it shows.
     fitting[moment.pose.box.slices] &= ~moment.pose.mask
     yield allowed(fitting & known)
@@ -35,3 +33,18 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     is_complete = len(reference.layers.cycle) and not setting.varied and not reference.record.sparse
     if not is_complete and (unknown := fitting & ~known).any():
         yield unchecked(unknown & ~garbage(view, fitting), "unknown phases of what cycles")
+
+
+@lru_cache(2)
+def _cycles(setting: Setting) -> tuple[list[Places], Places, Picture]:
+    """The places of each zone that cycles, and each place and colour that a reference shows there."""
+    registration, (height, width) = setting.registration, setting.picture.shape
+    reference = registration.reference
+    cycles = [reference.layers.cycle + np.array([*registration.at, 0], np.int32)]
+    if reference.record.stage is not None:
+        shared = reference.bank.known.cycles[reference.record.stage]
+        cycles.append(shared + np.array([*registration.stage_at, 0], np.int32))
+    x, y, colours = np.concatenate(cycles).astype(np.intp).T
+    inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    zones = [np.flatnonzero(zone) for zone, _ in setting.ambient]
+    return zones, (y * width + x)[inside], colours[inside].astype(np.uint32)

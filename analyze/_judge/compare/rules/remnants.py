@@ -7,7 +7,7 @@ import numpy as np
 from analyze._judge.compare.claims import Claim, Moment, same, unchecked
 from analyze._judge.match.evidence import backdrop_showing
 from analyze._judge.register.plate import cover_of
-from refbank.pixels import Mask, differs
+from refbank.pixels import Mask, bounds, differs
 
 RANK = 50
 WHY = "the actors' outlines before another backdrop"
@@ -17,7 +17,8 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     setting, view, pose = moment.setting, moment.view, moment.pose
     if not (setting.varied or not setting.observed.all()) or not open_.any():
         return
-    as_plate = open_ & setting.visible & ~differs(view, setting.registration.plate)
+    as_plate, part = open_ & setting.visible, bounds(open_).slices
+    as_plate[part] &= ~differs(view[part], setting.registration.plate[part])
     as_plate[pose.box.slices] &= ~pose.mask  # a pose lacks the pixels that equal its plate
     yield same(as_plate & cover_of(pose, view.shape))
     unsure = as_plate | (open_ & ~setting.observed & setting.visible)
