@@ -9,6 +9,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from analyze._judge.read.captures import Run, digest_of
+from analyze._judge.read.footage import is_video
 from analyze._reuse import earlier_entry, write_receipt
 from analyze.describe import with_labels
 from analyze.judge import Options, _judged
@@ -42,8 +43,11 @@ def report(
 ) -> RunEntry:
     began = perf_counter()
     try:
-        digest = digest_of(job.run)
+        # The digest must be of what was judged, even if the capture is written to meanwhile.
+        digest = digest_of(job.run) if is_video(job.run.dumps) else None
         judged = _judged(job.run, bank, job.options, reporter or Reporter())
+        footage = judged.outcome.books.timeline.footage
+        digest = digest or digest_of(job.run, {dump.file.path: dump.sha256 for dump in footage.dumps})
     except RefbankError:
         remove_run_report(job.out)  # an earlier "validated" must not outlive its run
         raise
@@ -59,8 +63,7 @@ def report(
     entry = replace(entry, stills=stills, digest=digest, seconds=seconds)
     if job.terms:
         write_receipt(entry, job.run, job.terms, job.out)
-    # The garbage collector would keep the pictures of several runs.
-    judged.outcome.books.timeline.footage.cache.clear()
+    footage.cache.clear()  # the garbage collector would keep the pictures of several runs
     return entry
 
 

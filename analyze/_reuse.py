@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from analyze._judge.read.captures import Run, digest_of
+from analyze._judge.read.footage import is_video
 from analyze.judge import Options
 from analyze.reports._stored import restored, summary_from
 from analyze.reports.documents import FORMAT_VERSION, dumps
@@ -30,7 +31,7 @@ from refbank.textfiles import printable, write_whole
 class Receipt:
     format_version: int
     terms: str  # a hash of all but the dumps: the bank, the options, refbank, and the run's record
-    digest: str  # of the dumps; empty if they changed while they were judged
+    digest: str  # of the dumps as they were judged; empty if that is not known
     report: str  # a hash of the report's files
     apart: bool  # the report has a folder of its own, not the run's
     thumbnail: str | None
@@ -66,7 +67,7 @@ def _release() -> str:
 
 def write_receipt(entry: RunEntry, run: Run, terms: str, out: Path) -> None:
     try:
-        digest = entry.digest if digest_of(run) == entry.digest else ""
+        digest = "" if is_video(run.dumps) and digest_of(run) != entry.digest else entry.digest
     except RefbankError:
         digest = ""
     with writing(out):

@@ -2,6 +2,7 @@
 
 from analyze._judge.match import evidence
 from analyze._judge.match.evidence import NO_EVIDENCE, Evidence
+from analyze._judge.read.footage import Shot
 from analyze._retired.background import Background
 from refbank.pixels import Mask, Picture, differs
 
@@ -13,8 +14,11 @@ class Comparison(evidence.Comparison):
 
     background: Background
 
-    def _standing_out(self, view: Picture) -> Mask:
-        mask = super()._standing_out(view)
+    def _changes(self, shot: Shot) -> Mask:
+        return self.registration.differs(self.registration.view(shot), self.background.picture)
+
+    def _standing_out(self, view: Picture, mask: Mask) -> Mask:
+        mask = super()._standing_out(view, mask)
         if self.background.junk is not None:
             mask |= self.background.junk & ~differs(view, self.background.picture)
         return mask

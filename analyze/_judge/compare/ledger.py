@@ -8,7 +8,7 @@ import numpy as np
 
 from analyze._judge import thresholds as limit
 from analyze._judge.compare import rules
-from analyze._judge.compare.claims import Claim, Moment, Terms
+from analyze._judge.compare.claims import Moment, Terms
 from analyze._judge.compare.flicker import without_flicker
 from analyze._judge.compare.outside import outside_claims
 from analyze._judge.compare.sheet import Account, Sheet
@@ -31,7 +31,27 @@ class Bookkeeper:
         self.timeline, self._allowed, self._boot_string = timeline, allowed, boot_string
         self._setting_sheet = lru_cache(4)(self._of_setting)
         height, width = timeline.registration.framing.view_shape
-        self.sheet = lru_cache(limit.PICTURE_CACHE_BYTES // 4 // (height * width) + 1)(self._sheet)
+        kept = limit.PICTURE_CACHE_BYTES // 4 // (height * width) + 1
+        self._sheets, self._evidences = lru_cache(kept)(self._sheet), lru_cache(kept)(self._evidence)
+        self._firsts: dict[object, Frame] = {}
+
+    def first_alike(self, frame: Frame) -> Frame:
+        """The first that was asked about of the dumps that have this one's sheet."""
+        timeline = self.timeline
+        playing, place = timeline.placed.get(frame.index, (None, None))
+        when = (
+            (playing, replace(place, frame=timeline.footage.frames[0]), timeline.usurped.get(frame.index))
+            if place
+            else self._begun_before(frame)
+        )
+        return self._firsts.setdefault((frame.shot, timeline.screens[frame.index], when), frame)
+
+    def sheet(self, frame: Frame) -> Sheet:
+        return self._sheets(self.first_alike(frame))
+
+    def evidence(self, frame: Frame) -> Evidence:
+        """The pixels that no rule claimed, each as missing, extra or changed."""
+        return self._evidences(self.first_alike(frame))
 
     def moment(self, frame: Frame) -> Moment | None:
         """None for a dump that is in no playing's setting."""
@@ -50,27 +70,25 @@ class Bookkeeper:
             sheet = Sheet(self.timeline.registration.framing.view_shape)
             sheet.enter(outside_claims(self.timeline, frame))
             return sheet
-        inherited, objections = self._setting_sheet(moment.playing)
-        sheet = inherited.inherited(moment.setting.registration.differs(moment.view, moment.setting.picture))
+        of_setting = self._setting_sheet(moment.playing)
+        sheet = of_setting.inherited(moment.setting.changes(frame.shot))
         for rule in modules_of(rules.__name__):
             if hasattr(rule, "of_dump"):
                 sheet.enter(rule.of_dump(moment, sheet.open))
-        still_open = sheet.open
-        sheet.enter(Claim(claim.entry, claim.mask & ~still_open, True) for claim in objections)
+        sheet.uphold(of_setting)
         return sheet
 
-    def evidence(self, frame: Frame) -> Evidence:
-        """The pixels that no rule claimed, each as missing, extra or changed."""
-        wrong = self.sheet(frame).open
-        box = bounds(wrong)
-        kinds = wrong[box.slices] * np.uint8(Wrong.EXTRA)
+    def _evidence(self, frame: Frame) -> Evidence:
+        box = bounds(self.sheet(frame).open)
+        wrong = self.sheet(frame).open[box.slices].view(np.uint8)
+        kinds = wrong * np.uint8(Wrong.EXTRA)
         if box.width and (placed := self.timeline.placed.get(frame.index)):
             found = placed[0].examiner.evidence(frame.shot, placed[1].pose)
             named = shifted(found.kinds, (found.box.x - box.x, found.box.y - box.y), kinds.shape)
-            kinds = np.where((kinds > 0) & (named > 0), named, kinds)
+            kinds = kinds * (named == 0).view(np.uint8) + named * wrong
         return Evidence(box, kinds)
 
-    def _of_setting(self, playing: Playing) -> tuple[Sheet, list[Claim]]:
+    def _of_setting(self, playing: Playing) -> Sheet:
         main, setting = self.timeline.main, playing.examiner.background
         is_booted = main is not None and playing.scene == main.scene
         terms = Terms(setting, self._allowed, self._boot_string if is_booted else "")
@@ -78,12 +96,14 @@ class Bookkeeper:
         for rule in modules_of(rules.__name__):
             if hasattr(rule, "of_setting") and (playing.recognised or rule.RANK == 0):
                 sheet.enter(rule.of_setting(terms, sheet.open))
-        return sheet, sheet.objections()
+        return sheet
+
+    def _begun_before(self, frame: Frame) -> int:
+        return sum(playing.places[0].frame.index < frame.index for playing in self.timeline.playings)
 
     def _host(self, frame: Frame) -> Playing | None:
         """The playing just before or after a dump, if the dump is on its stage and in its setting."""
-        playings = self.timeline.playings
-        later = sum(playing.places[0].frame.index < frame.index for playing in playings)
+        playings, later = self.timeline.playings, self._begun_before(frame)
         hosts = [
             own
             for own in playings[max(later - 1, 0) : later + 1]
@@ -110,15 +130,10 @@ class Books:
 
 
 def keep_books(timeline: Timeline, allowed: frozenset[Allowance], boot_string: str) -> Books:
-    keeper, accounts = Bookkeeper(timeline, allowed, boot_string), {}
-    done: dict[object, Account] = {}
+    keeper, accounts = Bookkeeper(timeline, allowed, boot_string), dict[int, Account]()
     for frame in timeline.footage.frames:
-        playing, place = timeline.placed.get(frame.index, (None, None))
-        is_first = not timeline.playings or frame.index < timeline.playings[0].places[0].frame.index
-        when = (playing, replace(place, frame=timeline.footage.frames[0])) if place else is_first
-        if (key := (frame.shot, timeline.screens[frame.index], when)) not in done:
-            done[key] = keeper.sheet(frame).account()
-        accounts[frame.index] = done[key]
+        first = keeper.first_alike(frame)
+        accounts[frame.index] = keeper.sheet(frame).account() if first is frame else accounts[first.index]
     for playing in timeline.playings:
         if playing.reference.record.sparse:
             accounts |= without_flicker(playing, accounts, keeper.moment, keeper.evidence)

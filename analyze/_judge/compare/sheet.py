@@ -1,14 +1,15 @@
 """One dump's page of the ledger: an entry for every pixel."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from analyze._judge.compare.claims import Claim, Column, Entry
 from analyze.model import Variation
-from refbank.pixels import Box, Bytes, Mask, bounds
+from refbank._bits import Bits, as_bits, as_mask
+from refbank.pixels import Box, Mask, bounds
 
 WRONG = Entry("wrong")
 
@@ -49,11 +50,11 @@ class Account:
 
 
 class Sheet:
-    """Every pixel starts out wrong."""
+    """Every pixel starts out wrong. Each entry has a bit for each pixel, and each pixel has one entry."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self._codes: Bytes = np.zeros(shape, np.uint8)
-        self._entries = {WRONG: 0}
+        self._shape = shape
+        self._bits = {WRONG: as_bits(np.ones(shape, bool))}
         self._variations: dict[Variation, None] = {}
         self._open: Mask | None = None
 
@@ -61,42 +62,52 @@ class Sheet:
     def open(self) -> Mask:
         """Not to be changed."""
         if self._open is None:
-            self._open = self._codes == 0
+            self._open = as_mask(self._bits[WRONG], self._shape)
         return self._open
 
     def enter(self, claims: Iterable[Claim]) -> None:
         for claim in claims:
-            if claim.entry.variation:
-                self._variations[claim.entry.variation] = None
-            entry = replace(claim.entry, variation=None)
-            code = self._entries.setdefault(entry, len(self._entries))
-            if (mask := claim.mask if claim.firm else claim.mask & self.open).any():
-                np.copyto(self._codes, code, where=mask)
-                self._open = None
+            entry, bits = claim.entry, as_bits(claim.mask)
+            if entry.variation:
+                self._variations[entry.variation] = None
+                entry = replace(entry, variation=None)
+            self._move(bits if claim.firm else bits & self._bits[WRONG], entry)
 
-    def inherited(self, changed: Mask) -> "Sheet":
+    def inherited(self, changed: Bits) -> "Sheet":
         """For a dump that equals this sheet's picture, except where it has changed."""
-        sheet = Sheet(changed.shape)
-        sheet._codes, sheet._entries = self._codes * ~changed, dict(self._entries)
-        sheet._variations = dict(self._variations)
+        sheet = copy(self)
+        sheet._bits, sheet._variations = dict(self._bits), dict(self._variations)
+        sheet._move(changed, WRONG)
         return sheet
 
-    def objections(self) -> list[Claim]:
-        return [
-            Claim(entry, self._codes == code, True) for entry, code in self._entries.items() if entry.mode
-        ]
+    def uphold(self, earlier: "Sheet") -> None:
+        """Its objections stand wherever a rule has claimed the pixel since."""
+        claimed = ~self._bits[WRONG]
+        for entry, bits in earlier._bits.items():
+            if entry.mode:
+                self._move(bits & claimed, entry)
 
-    def column(self, column: Column) -> Mask:
-        table = np.zeros(256, np.uint8)
-        table[[code for entry, code in self._entries.items() if entry.column == column]] = 1
-        return cv2.LUT(self._codes, table).view(np.bool_)
+    def column(self, column: Column, with_open: bool = False) -> Mask:
+        found = self._bits[WRONG] * with_open
+        for entry, bits in self._bits.items():
+            if entry.column == column:
+                found |= bits
+        return as_mask(found, self._shape)
 
     def account(self) -> Account:
-        lines, whole = [], Box(0, 0, *self._codes.shape[::-1])
-        for entry, code in self._entries.items():
-            mask = self._codes == code
-            if pixels := int(np.count_nonzero(mask)):
-                lines.append(
-                    Line(entry, pixels, whole if entry.column in ("same", "allowed") else bounds(mask))
-                )
+        lines, whole = [], Box(0, 0, *self._shape[::-1])
+        for entry, bits in self._bits.items():
+            if pixels := int(np.bitwise_count(bits).sum()):
+                is_placed = entry.column in ("unchecked", "wrong")
+                lines.append(Line(entry, pixels, bounds(as_mask(bits, self._shape)) if is_placed else whole))
         return Account(tuple(lines), tuple(self._variations))
+
+    def _move(self, bits: Bits, to: Entry) -> None:
+        if to not in self._bits:
+            self._bits[to] = np.zeros_like(bits)
+        if bits.any():
+            others = ~bits
+            self._bits = {
+                entry: own | bits if entry == to else own & others for entry, own in self._bits.items()
+            }
+            self._open = None

@@ -62,9 +62,8 @@ class LedgerPictures:
         if len(account.lines) == 1:
             mask = np.ones(frame.shot.shape, bool)
         else:
-            sheet = self._books.keeper.sheet(frame)
-            mask = sheet.column("unchecked") | (sheet.open & bool(account.excuse))
-        sprite = Sprite(0, 0, np.zeros(mask.shape, np.uint32), mask)
+            mask = self._books.keeper.sheet(frame).column("unchecked", with_open=bool(account.excuse))
+        sprite = Sprite(0, 0, np.broadcast_to(np.uint32(0), mask.shape), mask)
         if mask.shape != frame.shot.shape:
             sprite = in_dump(sprite, framing)
         return Layer(f"{sprite.box}{hashlib.sha1(np.packbits(sprite.mask).tobytes()).hexdigest()}", sprite)

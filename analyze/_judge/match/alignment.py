@@ -6,6 +6,7 @@ among frames that look alike.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -77,14 +78,20 @@ def _in_stretches(
 def onward(reached: Scores, expected: float, loop_cost: float = limit.LOOP_COST) -> Scores:
     """The least cost of each slot one dump later. The scene is laid out twice, for loops."""
     length = len(reached)
-    step, scale = min(round(expected), length), max(expected, 1.0)
-    ramp, twice = np.arange(2 * length, dtype=np.float32), np.concatenate([reached + loop_cost, reached])
-    ahead, behind = ramp * (limit.LEAD_COST / scale), ramp * (limit.LAG_COST / scale)
-    source = slice(length - step, 2 * length - step)
-    running_ahead = np.minimum.accumulate(twice - ahead)[source] + ahead[source]
-    window = cv2.erode((twice + behind)[None], np.ones((1, step + 1), np.uint8), anchor=(0, 0))[0]
-    best: Scores = np.minimum(running_ahead, window[source] - behind[source])
+    step, ahead, behind = _ramps(length, expected)
+    twice, source = np.concatenate([reached + loop_cost, reached]), slice(length - step, 2 * length - step)
+    running_ahead = np.minimum.accumulate((twice - ahead)[: source.stop])[source] + ahead[source]
+    lagging = (twice + behind)[None, source.start :]
+    window = cv2.erode(lagging, np.ones((1, step + 1), np.uint8), anchor=(0, 0))[0, :length]
+    best: Scores = np.minimum(running_ahead, window - behind[source])
     return best
+
+
+@lru_cache(64)
+def _ramps(length: int, expected: float) -> tuple[int, Scores, Scores]:
+    """The step in slots, and the costs of leading and of lagging, added up along the scene."""
+    ramp, scale = np.arange(2 * length, dtype=np.float32), max(expected, 1.0)
+    return min(round(expected), length), ramp * (limit.LEAD_COST / scale), ramp * (limit.LAG_COST / scale)
 
 
 def ways_to(

@@ -14,6 +14,7 @@ from analyze._judge.read.footage import Shot
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
 from analyze.model import Wrong
+from refbank._bits import as_mask
 from refbank.pixels import (
     Box,
     Bytes,
@@ -124,14 +125,16 @@ class Comparison:
     def _foreground(self, shot: Shot) -> tuple[Box, Mask]:
         if shot not in self._foregrounds:
             _make_room(self._foregrounds)
-            mask = self._standing_out(self.registration.view(shot))
+            mask = self._standing_out(self.registration.view(shot), self._changes(shot))
             box = bounds(mask)
             self._foregrounds[shot] = box, mask[box.slices].copy()
         return self._foregrounds[shot]
 
-    def _standing_out(self, view: Picture) -> Mask:
+    def _changes(self, shot: Shot) -> Mask:
+        return as_mask(self.background.changes(shot), self.background.picture.shape)
+
+    def _standing_out(self, view: Picture, mask: Mask) -> Mask:
         background = self.background
-        mask = self.registration.differs(view, background.picture)
         mask &= background.judged
         flat, pixels = mask.ravel(), view.ravel()
         for zone, palette in self._ambient:

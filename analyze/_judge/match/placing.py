@@ -47,6 +47,7 @@ class Matcher:
         self.examiner, self.reference = examiner, examiner.registration.reference
         self._studies: dict[Shot, Study] = {}
         self._equals: dict[Shot, Mask] = {}
+        self._paths: dict[tuple[int, ...], list[Progress]] = {}
 
     def study(self, shot: Shot) -> Study:
         if shot not in self._studies:
@@ -84,6 +85,11 @@ class Matcher:
 
     def paths(self, frames: Sequence[Frame]) -> list[Progress]:
         """Those that fit equally well, the one that claims least first."""
+        if (key := tuple(frame.index for frame in frames)) not in self._paths:
+            self._paths[key] = self._find_paths(frames)
+        return self._paths[key]
+
+    def _find_paths(self, frames: Sequence[Frame]) -> list[Progress]:
         numbers, poses = np.array([frame.number for frame in frames], np.int64), self.reference.slot_poses
         if (slots := self._frame_for_frame(frames)) is not None:
             return [Progress(numbers, slots, len(poses), float(np.ptp(slots)) / max(int(np.ptp(numbers)), 1))]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.register.registration import Registration
+from refbank._bits import as_bits
 from refbank.pixels import Mask, Offset, Picture, count, shifted, thumbnail
 
 Scores = NDArray[np.float32]  # one for each pose
@@ -54,7 +55,7 @@ class ProbeRanking:
         inside = (x >= 0) & (x < visible.shape[1]) & (y >= 0) & (y < visible.shape[0])
         self._places = (y * visible.shape[1] + x) * inside
         self._seen = inside & visible.ravel()[self._places]
-        self._colours, self._bits = layers.probe_colours, layers.probe_bits
+        self._colours, self._bits = layers.probe_colours, registration.reference.probe_words
         self._differs = registration.differs
         self.sizes = self._tally(self._seen)
 
@@ -83,13 +84,10 @@ class ProbeRanking:
         return np.asarray(np.diff(self._places, prepend=-1), bool)
 
     def _tally(self, probes: Mask) -> Scores:
-        packed = np.zeros(self._bits.shape[1] * 8, np.uint8)
-        packed[: -(-len(probes) // 8)] = np.packbits(probes)
-        counts: Scores = (
-            np.bitwise_count(self._bits & packed.view(np.uint64))
-            .sum(axis=1, dtype=np.uint32)
-            .astype(np.float32)
-        )
+        words = as_bits(probes)
+        used = np.flatnonzero(words)  # few, since an actor's probes lie together
+        shared = self._bits.take(used, axis=0) & words[used, None]
+        counts: Scores = np.bitwise_count(shared).sum(axis=0, dtype=np.uint32).astype(np.float32)
         return counts
 
 

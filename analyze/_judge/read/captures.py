@@ -106,12 +106,15 @@ def identify(folder: Path, name: str | None = None) -> Run:
     return _run(folder, name, (), record)
 
 
-def digest_of(run: Run) -> str:
-    """Equal for runs with the same record, and dumps of the same names and bytes."""
+def digest_of(run: Run, hashes: Mapping[Path, str] | None = None) -> str:
+    """Equal for runs with the same record, and dumps of the same names and bytes.
+
+    `hashes` has the SHA-256 of files that have been read already.
+    """
     digest = hashlib.sha256(repr(run.record).encode())
     for path in dict.fromkeys(containers.stored_as(dump.path) for dump in run.dumps):
         try:
-            content = containers.digest(path).hex()
+            content = (hashes or {}).get(path) or containers.digest(path).hex()
         except OSError as error:
             content = str(error.strerror)
         digest.update(repr((path.name, content)).encode())

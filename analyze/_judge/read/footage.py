@@ -6,7 +6,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from refbank._files.containers import stored_as
@@ -21,6 +24,7 @@ from refbank.progress import Reporter, in_threads
 from refbank.scenery import is_black_screen
 
 _Item = TypeVar("_Item")
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,7 @@ class Dump:
     file: FrameFile
     shot: Shot | None
     error: str | None = None
+    sha256: str = ""  # of its bytes, if they could be read
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,10 @@ class PictureCache:
     """Keeps the most recently used pictures, up to a size."""
 
     def __init__(self) -> None:
-        self._pictures: OrderedDict[Hashable, Picture] = OrderedDict()
+        self._pictures: OrderedDict[Hashable, NDArray[Any]] = OrderedDict()
         self._size, self._lock = 0, Lock()
 
-    def get(self, key: Hashable, make: Callable[[], Picture]) -> Picture:
+    def get(self, key: Hashable, make: Callable[[], NDArray[_Scalar]]) -> NDArray[_Scalar]:
         with self._lock:
             if key in self._pictures:
                 self._pictures.move_to_end(key)
@@ -93,19 +98,24 @@ def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, report
     shots: dict[str, Shot] = {}
 
     def read(file: FrameFile) -> Dump:
+        sha256 = ""
         try:
             data = _bytes_of(file)
-            key = hashlib.sha256(data).hexdigest()[:24]
-            if key not in shots:
+            sha256 = hashlib.sha256(data).hexdigest()
+            if (key := sha256[:24]) not in shots:
                 picture = cache.get(key, lambda: decode(data, file.path))
                 shots.setdefault(key, _shot(key, picture, lambda: _read_again(file, key), profile))
         except UnreadablePicture as error:
-            return Dump(file, None, str(error).replace(str(file.path), file.path.name))
-        return Dump(file, shots[key])
+            return Dump(file, None, str(error).replace(str(file.path), file.path.name), sha256)
+        return Dump(file, shots[key], None, sha256)
 
-    in_order = bool(files) and stored_as(files[0].path) != files[0].path  # as a video must be decoded
-    dumps = in_threads(read, files, 1 if in_order else jobs, reporter, "Reading")
+    dumps = in_threads(read, files, 1 if is_video(files) else jobs, reporter, "Reading")
     return Footage(dumps, list(dict.fromkeys(dump.shot for dump in dumps if dump.shot)), cache)
+
+
+def is_video(files: Sequence[FrameFile]) -> bool:
+    """Its frames must be decoded in order, and are no files."""
+    return bool(files) and stored_as(files[0].path) != files[0].path
 
 
 def footage_of(files: Sequence[FrameFile], pictures: Sequence[Picture], profile: Profile) -> Footage:

@@ -141,6 +141,11 @@ class Reference:
         return self.has_stage and bool((self.areas >= limit.SPRITE_AREA).any())
 
     @cached_property
+    def probe_words(self) -> NDArray[np.uint64]:
+        """A row for each 64 probes, and a column for each pose."""
+        return np.ascontiguousarray(self.layers.probe_bits.T)
+
+    @cached_property
     def palette(self) -> Palette:
         return Palette(np.union1d(self.layers.probe_colours, self.layers.plate).tolist())
 

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analyze._judge import thresholds as limit
+from analyze._judge.read.footage import Shot
 from analyze._judge.register.looks import noise
 from analyze._judge.register.plate import own_plate
 from analyze._judge.register.registration import Registration
+from refbank._bits import Bits, as_bits
 from refbank._props import body_of, front_prop, overlay_boxes, shows_panels
 from refbank.pixels import (
     Mask,
@@ -44,6 +46,13 @@ class Setting:
     overlays: tuple[tuple[str, Mask], ...] = ()
     props: tuple[tuple[Prop, Mask], ...] = ()  # those that the run has otherwise than the reference
     varied: bool = False  # the actors stand before other pixels than in the reference
+
+    def changes(self, shot: Shot) -> Bits:
+        """Where the shot differs from the picture. The matching and the ledger both start from this."""
+        registration = self.registration
+        return registration.footage.cache.get(
+            (shot, self), lambda: as_bits(registration.differs(registration.view(shot), self.picture))
+        )
 
 
 def plain_setting(registration: Registration, samples: list[Sample]) -> Setting:

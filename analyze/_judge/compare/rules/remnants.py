@@ -20,10 +20,10 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     as_plate, part = open_ & setting.visible, bounds(open_).slices
     as_plate[part] &= ~differs(view[part], setting.registration.plate[part])
     as_plate[pose.box.slices] &= ~pose.mask  # a pose lacks the pixels that equal its plate
-    yield same(as_plate & cover_of(pose, view.shape))
+    if as_plate.any():
+        yield same(as_plate & cover_of(pose, view.shape))
     unsure = as_plate | (open_ & ~setting.observed & setting.visible)
-    if pose.mask.size:
-        area = pose.box.slices
+    if (open_[area := pose.box.slices] & pose.mask).any():
         stands_out = differs(view[area], setting.picture[area]) & differs(
             view[area], setting.registration.plate[area]
         )
