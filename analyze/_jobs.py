@@ -1,5 +1,6 @@
 """Judging runs and writing each one's report."""
 
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from analyze.reports.entry import RunEntry, unusable_entry
 from analyze.reports.folder import remove_run_report
 from analyze.reports.run import write_run_report
 from analyze.reports.text import counted
+from refbank._memory import LARGE_PICTURE, jobs_for
 from refbank.bank.reader import Bank
 from refbank.errors import BankError, ModelUnavailable, RefbankError
 from refbank.progress import Reporter
@@ -63,7 +65,7 @@ def report(
     entry = replace(entry, stills=stills, digest=digest, seconds=seconds)
     if job.terms:
         write_receipt(entry, job.run, job.terms, job.out)
-    footage.cache.clear()  # the garbage collector would keep the pictures of several runs
+    footage.cache.clear()  # now, and not when the garbage collector comes
     return entry
 
 
@@ -78,6 +80,9 @@ def report_or_refuse(job: Job, bank: Bank) -> RunEntry:
     except Exception as error:
         why = f"refbank failed on this run ({error!r}). Analyse it alone to see where."
         return _refuse(job, why, internal_error=True)
+    finally:
+        if _largest_picture(bank) > LARGE_PICTURE:
+            gc.collect()  # it counts objects and not bytes, so by itself it would keep several runs
 
 
 def report_all(jobs: Sequence[Job], bank: Bank, cores: int, reporter: Reporter) -> list[RunEntry]:
@@ -94,10 +99,15 @@ def report_all(jobs: Sequence[Job], bank: Bank, cores: int, reporter: Reporter) 
     left = [job for job, entry in zip(jobs, earlier, strict=True) if not entry]
     left.sort(key=lambda job: job.scene or "")  # a scene's runs share its loaded reference
     killed = "The analysis was killed, perhaps for lack of memory."
+    cores = jobs_for(cores, _largest_picture(bank))
     results = in_processes(report_or_refuse, left, bank, cores, reporter)
     return kept + [
         entry or _refuse(job, killed, internal_error=True) for job, entry in zip(left, results, strict=True)
     ]
+
+
+def _largest_picture(bank: Bank) -> int:
+    return max((take.width * take.height for take in bank.takes), default=0)
 
 
 def _reused(job: Job, bank: Bank) -> RunEntry | None:

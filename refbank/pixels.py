@@ -19,6 +19,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 # Of 255, in any channel. Dither moves a 15-bit colour by one step of 8, and widening it adds up to 7.
 COLOUR_TOLERANCE = 15
+_BAND = 32768  # pixels that are voted on at a time, so that their samples stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,8 @@ def is_black(picture: Picture) -> Mask:
 def to_15_bits(picture: Picture) -> NDArray[np.uint16]:
     if not picture.size:
         return np.zeros(picture.shape, np.uint16)
-    packed = cv2.cvtColor(channels(picture.reshape(1, -1)), cv2.COLOR_BGRA2BGR555)
+    rows = _bytes_of(picture)
+    packed = cv2.cvtColor(rows.reshape(len(rows), -1, 4), cv2.COLOR_BGRA2BGR555)
     return packed.view(np.uint16).reshape(picture.shape)
 
 
@@ -167,11 +169,14 @@ class Palette:
         for code in set(to_15_bits(np.fromiter(colours, np.uint32)).tolist()):
             red, green, blue = (slice(max(v - 1, 0), v + 2) for v in (code >> 10, code >> 5 & 31, code & 31))
             cube[red, green, blue] = True
-        self._members = cube.ravel()
+        self._members = np.tile(cube.ravel(), 2).view(np.uint8)  # a table for all of 16 bits
         self.empty = not cube.any()
 
     def holds(self, picture: Picture) -> Mask:
-        return self._members.take(to_15_bits(picture))
+        if not picture.size:
+            return np.zeros(picture.shape, bool)
+        found = cv2.LUT(to_15_bits(picture).reshape(1, -1), self._members)
+        return found.view(np.bool_).reshape(picture.shape)
 
 
 def bounds(mask: Mask) -> Box:
@@ -260,7 +265,15 @@ def share_differing(a: Picture, b: Picture, step: int = 5) -> float:
 def commonest(samples: Picture, valid: Mask | None = None) -> tuple[Picture, NDArray[np.int32]]:
     """Along the first axis, the most frequent valid value and its count. The earliest wins a tie."""
     flat = samples.reshape(len(samples), -1)
-    usable = np.ones(flat.shape, bool) if valid is None else valid.reshape(flat.shape)
+    usable = np.broadcast_to(True, flat.shape) if valid is None else valid.reshape(flat.shape)
+    bands = [np.s_[:, start : start + _BAND] for start in range(0, max(flat.shape[1], 1), _BAND)]
+    best, votes = map(
+        np.concatenate, zip(*(_commonest(flat[band], usable[band]) for band in bands), strict=True)
+    )
+    return best.reshape(samples.shape[1:]), votes.reshape(samples.shape[1:])
+
+
+def _commonest(flat: Picture, usable: Mask) -> tuple[Picture, NDArray[np.int32]]:
     best = flat[0].copy()
     votes = ((flat == best) & usable).sum(axis=0, dtype=np.int32)
     total = usable.sum(axis=0, dtype=np.int32)
@@ -273,7 +286,7 @@ def commonest(samples: Picture, valid: Mask | None = None) -> tuple[Picture, NDA
         wins = support > votes[open_places]
         best[open_places[wins]], votes[open_places[wins]] = values[candidate][wins], support[wins]
         open_places = open_places[2 * votes[open_places] < total[open_places]]
-    return best.reshape(samples.shape[1:]), votes.reshape(samples.shape[1:])
+    return best, votes
 
 
 def thumbnail(picture: Picture, size: tuple[int, int] = (48, 36)) -> Bytes:

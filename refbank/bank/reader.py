@@ -10,6 +10,7 @@ from urllib.parse import unquote_to_bytes
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank._memory import recent
 from refbank.bank._gathering import gather
 from refbank.bank._known import Known
 from refbank.bank._upgrades import brought_up_to_date
@@ -25,6 +26,8 @@ from refbank.pixels import Box, Picture, Sprite
 
 DEFAULT_REFERENCES = Path("regtest-references")
 BANK_NAME = ".refbank"
+# Enough for a scene and its rivals at 640 x 480, and for the frames around one dump at 1920 x 1080.
+LAYERS_MB, PLATES_MB, SPRITES_MB = 32, 20, 72
 
 
 def find_bank(given: Path | None) -> Path:
@@ -55,11 +58,11 @@ class Bank:
         for number, take in enumerate(index.takes):
             self.scenes.setdefault(take.scene, []).append(number)
         self.frames = lru_cache(32)(self._frames)
-        self.layers = lru_cache(8)(self._layers)
-        self.plate = lru_cache(16)(self._plate)
+        self.layers = recent(LAYERS_MB, self._layers)
+        self.plate = recent(PLATES_MB, self._plate)
         self.stage = lru_cache(8)(self._stage)
         self.vectors = lru_cache(32)(self._vectors)
-        self.sprite = lru_cache(48)(self._sprite)
+        self.sprite = recent(SPRITES_MB, self._sprite)
 
     @property
     def references(self) -> Path:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import numpy as np
 
 from refbank._lessons import read_lessons
+from refbank._memory import jobs_for
 from refbank._scene_entries import idle_entries
 from refbank.bank._gathering import gather
 from refbank.bank._settings import OWN_PROFILE as OWN_PROFILE
@@ -26,7 +27,7 @@ from refbank.building.thresholds import RECIPE
 from refbank.embedders import open_embedder, record_of
 from refbank.embedders.base import Embedder
 from refbank.errors import BankError
-from refbank.pictures import encode_png
+from refbank.pictures import encode_png, read_picture
 from refbank.pixels import Sprite
 from refbank.profile import Profile, guess_profile, load_profile
 from refbank.progress import Reporter, in_threads
@@ -182,6 +183,7 @@ def _build_parts(
     reporter: Reporter,
 ) -> tuple[dict[str, object], int]:
     builder, numbers = TakeBuilder(references, prints, profile, store), range(len(references.takes))
+    jobs = jobs_for(jobs, max(read_picture(take.frames[-1].path).size for take in references.takes))
     stages = builder.learn_stages(in_threads(builder.survey, numbers, jobs, reporter, "Surveying"))
     screens = find_screens(references, builder.survey_of, profile)
     screen_records = [

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank._arrays import distinct
 from refbank.building import thresholds as limit
 from refbank.pixels import Picture, Sprite
 
@@ -15,7 +16,7 @@ def make_probes(poses: Callable[[], Iterable[Sprite]], total_area: int) -> Probe
     """Every colour that any pose has at any place; where that is too many, at a sample of the places."""
     rate = min(limit.MAX_PROBE_SOURCE / max(total_area, 1), 1.0)
     own = [_codes(sprite, rate) for sprite in poses()]
-    codes = np.unique(np.concatenate([np.zeros(0, np.uint64), *own]))
+    codes = distinct(np.concatenate([np.zeros(0, np.uint64), *own]))
     if len(codes) > limit.MAX_PROBES:
         rate *= limit.MAX_PROBES / len(codes)
         codes = codes[_sampled(codes >> np.uint64(32), rate)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from refbank._arrays import fingerprint
 from refbank.bank._known import Cycle, distinct_rows
 from refbank.bank.layers import TakeLayers, packed_sprite, unpacked_sprite
 from refbank.bank.records import NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
@@ -88,7 +89,7 @@ class _Poses:
         self._unknown = np.flatnonzero(~plate.known)
         self._ambient = np.flatnonzero(plate.ambient)
         self._ambient_palette = Palette(plate.ambient_colours.tolist())
-        self._number_of: dict[tuple[Box, bytes], int] = {}
+        self._number_of: dict[bytes, int] = {}
         self._thumbnails: list[Bytes] = []
         self._phases: dict[bytes, Cycle] = {}
         self.rows: list[tuple[int, ...]] = []
@@ -97,8 +98,7 @@ class _Poses:
     def add(self, picture: Picture, frame: int) -> int:
         self._note_phase(picture.ravel()[self._ambient])
         sprite = Sprite.cut(picture, self._foreground(picture))
-        key = sprite.box, hashlib.sha256(sprite.pixels.tobytes() + sprite.mask.tobytes()).digest()
-        if key not in self._number_of:
+        if (key := fingerprint(sprite)) not in self._number_of:
             self._number_of[key] = len(self.rows)
             start = self.rows[-1][7] + self.rows[-1][8] if self.rows else 0
             self.packed.append(packed_sprite(sprite))

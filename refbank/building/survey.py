@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank._arrays import distinct
 from refbank._props import under_overlays
 from refbank.bank.layers import Arrays
 from refbank.building import thresholds as limit
@@ -102,9 +103,10 @@ def _sample(take: Take, start: int, shape: tuple[int, ...], size: int) -> Pictur
     """One frame from each stretch, at random within it, so that no cycle keeps step with the sample."""
     rng, frames = random.Random(0), take.frames[start:]
     stretches = np.array_split(np.arange(len(frames)), min(size, len(frames)))
-    return np.stack(
-        [centred(read_picture(frames[rng.choice(part.tolist())].path), shape) for part in stretches]
-    )
+    samples = np.empty((len(stretches), *shape), np.uint32)
+    for sample, part in zip(samples, stretches, strict=True):
+        sample[:] = centred(read_picture(frames[rng.choice(part.tolist())].path), shape)
+    return samples
 
 
 def _opening(
@@ -151,9 +153,7 @@ def _uncovered(samples: Picture, plate: Picture, covered: Mask, profile: Profile
 def _recurring(samples: Picture, quarters: list[NDArray[np.intp]], restless: Mask) -> NDArray[np.uint64]:
     places = np.flatnonzero(restless)
     seen = places.astype(np.uint64) << np.uint64(32) | samples.reshape(len(samples), -1)[:, places]
-    values, times = np.unique(
-        np.concatenate([np.unique(seen[part]) for part in quarters]), return_counts=True
-    )
+    values, times = np.unique(np.concatenate([distinct(seen[part]) for part in quarters]), return_counts=True)
     recurring: NDArray[np.uint64] = values[times >= 3]
     return recurring
 

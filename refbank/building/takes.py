@@ -2,10 +2,10 @@
 
 import io
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
+from refbank._memory import recent
 from refbank.bank.layers import StageLayers, TakeLayers, packed_array, unpacked_sprite
 from refbank.bank.records import NO_POSE, FrameList, TakeRecord
 from refbank.bank.store import Store, key_of
@@ -24,6 +24,7 @@ from refbank.references import References
 from refbank.textfiles import printable
 
 EMBED_BATCH = 16
+SURVEYS_MB = 256  # holds the takes that vote on a stage, at 640 x 480
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class TakeBuilder:
         pictorial = {"screen", "backdrop", "overlays", "stage"}
         self._recipe = key_of(limit.RECIPE, profile.model_dump_json(include=pictorial))
         self._survey_files: dict[int, str] = {}
-        self.survey_of = lru_cache(limit.POOL_TAKES + 4)(self._stored_survey)
+        self.survey_of = recent(SURVEYS_MB, self._stored_survey)
 
     def survey(self, take: int) -> Patches | None:
         """Returns what places the take on a stage; None if it can't stand on one."""

@@ -11,6 +11,7 @@ from analyze._judge.register.looks import level_seams
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
 from analyze.model import Mode
+from refbank._arrays import distinct
 from refbank.pixels import Mask, Offset, Palette, Picture, colour_classes, count, differs, shifted, to_grey
 
 _TILE = 16  # pixels a side
@@ -102,7 +103,7 @@ def _is_recoloured(picture: Picture, known: Backdrop, within: Mask) -> bool:
     here, there = (differs(own[:, 2:], own[:, :-2]) & seen for own in (picture, known.picture))
     if count(here ^ there) >= limit.SAME_THING * count(there):
         return False
-    colours = Palette(np.unique(known.picture[known.seen]).tolist())
+    colours = Palette(distinct(known.picture[known.seen]).tolist())
     return bool(colours.holds(picture[within]).mean() >= limit.MOSTLY)
 
 

@@ -125,9 +125,9 @@ class CameraMotion:
 
     def __init__(self, registration: Registration, visible: Mask) -> None:
         self._registration, self._visible = registration, visible
-        self._picture = lru_cache(8)(lambda pose: registration.sprite(pose).over(registration.plate))
-        self._soft = lru_cache(8)(lambda pose: _softened(self._picture(pose)))
-        self._around = lru_cache(4)(self._limits)
+        self._picture = lru_cache(3)(lambda pose: registration.sprite(pose).over(registration.plate))
+        self._soft = lru_cache(4)(lambda pose: _softened(self._picture(pose)))
+        self._around = lru_cache(2)(self._limits)
 
     def unexplained(self, view: Picture, slot: int, found: Evidence) -> Evidence:
         reference = self._registration.reference

@@ -8,7 +8,7 @@ import numpy as np
 
 from analyze._judge.compare.claims import Claim, Column, Entry
 from analyze.model import Variation
-from refbank._bits import Bits, as_bits, as_mask
+from refbank._arrays import Bits, as_bits, as_mask
 from refbank.pixels import Box, Mask, bounds
 
 WRONG = Entry("wrong")

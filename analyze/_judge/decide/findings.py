@@ -10,6 +10,9 @@ from analyze._judge.decide.case import Defect
 from analyze._judge.read.footage import Frame
 from analyze.model import Finding, Mode
 
+# How much a dump counts for its fault. One that explains some dumps closely is likely right about the rest.
+_SAYS: dict[Mode, float] = {"content_changed": 1, "displaced": 2.5}
+
 
 @dataclass(frozen=True)
 class Stretch:
@@ -56,13 +59,15 @@ def stretches_of(books: Books, defects: Mapping[int, Defect], frames: Sequence[F
         return timeline.playing_at(stretch.first.index) is timeline.main is not None
 
     weights: dict[tuple[bool, Mode], float] = defaultdict(float)
-    for stretch in stretches:  # a fault that explains some dumps is likely right about the rest
-        is_named = stretch.defect.mode != "content_changed"
-        weights[is_main(stretch), stretch.defect.mode] += stretch.weight * (1 + is_named)
+    for stretch in stretches:
+        weights[is_main(stretch), stretch.defect.mode] += stretch.weight * _SAYS.get(stretch.defect.mode, 2)
+    # A scene that has long been broken is hard to date, so the next one may seem to take its place.
+    usurped = timeline.usurped
+    is_replaced = sum(index < min(usurped, default=0) for index in defects) <= len(usurped)
     return sorted(
         stretches,
         key=lambda s: (
-            s.first.index not in timeline.usurped,
+            (s.first.index in usurped) != is_replaced if usurped else False,
             not is_main(s),
             not s.is_objection,
             -weights[is_main(s), s.defect.mode],

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from analyze._judge import thresholds as limit
 from analyze._judge.match.sightings import Lookout
-from analyze._judge.read.footage import Frame
+from analyze._judge.read.footage import Frame, Shot
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.screens import STEP
 from analyze.model import ScreenType
-from refbank.pixels import Box, Mask, count, differs
+from refbank.pixels import Box, Mask, Picture, count, differs
 from refbank.scenery import prop_region
 
 
@@ -36,14 +36,19 @@ def find_cuts(
     ]
     scenery_of = cache(_scenery)
 
+    @lru_cache(2)
+    def lattice(registration: Registration, shot: Shot) -> Picture:
+        return registration.view(shot)[::STEP, ::STEP].copy()
+
     @cache
     def change(at: int) -> Mask | None:
         """From the one before. None where the stage has moved."""
         one, other = seen[at - 1], seen[at]
         if one.registration.stage_at != other.registration.stage_at:
             return None
-        before, after = (own.registration.view(own.frame.shot)[::STEP, ::STEP] for own in (one, other))
-        changed = differs(before, after)
+        changed = differs(
+            lattice(one.registration, one.frame.shot), lattice(other.registration, other.frame.shot)
+        )
         for own in (one, other):
             box, (in_view, restless) = own.actors, scenery_of(own.registration)
             changed[

@@ -14,7 +14,7 @@ from analyze._judge.read.footage import Shot
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
 from analyze.model import Wrong
-from refbank._bits import as_mask
+from refbank._arrays import as_mask
 from refbank.pixels import (
     Box,
     Bytes,

@@ -12,6 +12,7 @@ from analyze._judge.read.footage import Shot
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
 from analyze.model import Wrong
+from refbank._arrays import fingerprint
 from refbank.pixels import Box, Picture, Sprite, count, differs, shifted
 
 
@@ -52,10 +53,7 @@ class Sprites:
 
     def look(self, shot: Shot) -> bytes:
         """Equal for dumps that differ at most in what cycles and in overlays."""
-        sprite = self.comparison.foreground_sprite(shot)
-        return hashlib.sha1(
-            repr(sprite.box).encode() + sprite.pixels.tobytes() + sprite.mask.tobytes()
-        ).digest()
+        return fingerprint(self.comparison.foreground_sprite(shot))
 
     def query(self, shot: Shot) -> Sprite | None:
         """The dump as the bank's foregrounds were embedded; None if it has no foreground."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.register.registration import Registration
-from refbank._bits import as_bits
+from refbank._arrays import as_bits
 from refbank.pixels import Mask, Offset, Picture, count, shifted, thumbnail
 
 Scores = NDArray[np.float32]  # one for each pose
@@ -70,7 +70,8 @@ class ProbeRanking:
         present, stands_out = self.present(view), foreground.ravel().take(self._places) & self._seen
         total = int(np.count_nonzero(stands_out & self._first_at_place))
         hits = self._tally(present) if hits is None else hits
-        return Tally(self.sizes, self.sizes - hits, total - self._tally(present & stands_out), total)
+        explained = hits - self._tally(present & ~stands_out)  # of those there are hardly any
+        return Tally(self.sizes, self.sizes - hits, total - explained, total)
 
     def overlap(self, foreground: Mask) -> Scores:
         """How well each pose's outline fits the foreground, whatever the colours: 0 to 1."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from refbank.progress import Reporter, in_threads
 from refbank.scenery import is_black_screen
 
 _Item = TypeVar("_Item")
+_Source = TypeVar("_Source")
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
@@ -58,6 +59,7 @@ class PictureCache:
 
     def __init__(self) -> None:
         self._pictures: OrderedDict[Hashable, NDArray[Any]] = OrderedDict()
+        self._latest: dict[Hashable, tuple[object, Any]] = {}
         self._size, self._lock = 0, Lock()
 
     def get(self, key: Hashable, make: Callable[[], NDArray[_Scalar]]) -> NDArray[_Scalar]:
@@ -73,8 +75,15 @@ class PictureCache:
                 self._size -= self._pictures.popitem(last=False)[1].nbytes
         return picture
 
+    def latest(self, make: Callable[[_Source], _Item], source: _Source) -> _Item:
+        """For what is as large as many pictures: only the last one of each kind is kept."""
+        if make not in self._latest or self._latest[make][0] is not source:
+            self._latest[make] = source, make(source)
+        return cast(_Item, self._latest[make][1])
+
     def clear(self) -> None:
         with self._lock:
+            self._latest.clear()
             self._pictures.clear()
             self._size = 0
 

@@ -9,6 +9,7 @@ from refbank.pixels import COLOUR_TOLERANCE, Mask, Offset, Picture, differs, to_
 
 SEED_COLOURS, CANDIDATES_PER_SEED, FEWEST = 5, 3000, 24
 SIEVES = ((8, 600), (FEWEST, 30))  # landmarks tested, and shifts kept for the next test
+SHIFTS_AT_ONCE = 4096  # so that the work stays in the processor's cache
 MIN_IN_VIEW = 0.3  # of the landmarks; a match on fewer is luck
 
 
@@ -38,6 +39,9 @@ class Landmarks:
         self, picture: Picture, shifts: NDArray[np.intp], most: int | None = None
     ) -> NDArray[np.float64]:
         """For each shift, the share of the landmarks in view that the picture has."""
+        if len(shifts) > SHIFTS_AT_ONCE:
+            halves = np.array_split(shifts, 2)
+            return np.concatenate([self.agreements(picture, half, most) for half in halves])
         across, down = np.ascontiguousarray(shifts.T)  # a row for each landmark, which NumPy sums fastest
         x, y = self.x[:most, None] + across, self.y[:most, None] + down
         inside = (x.view(np.uintp) < picture.shape[1]) & (y.view(np.uintp) < picture.shape[0])

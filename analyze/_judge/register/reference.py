@@ -10,6 +10,7 @@ from analyze._judge import thresholds as limit
 from analyze._judge.read.footage import spread
 from analyze._judge.register.landmarks import Landmarks
 from analyze._judge.register.texture import Pieces, blocks, gathered
+from refbank._arrays import distinct
 from refbank._props import body_of
 from refbank.bank.reader import Bank
 from refbank.bank.records import FrameRecord
@@ -147,7 +148,7 @@ class Reference:
 
     @cached_property
     def palette(self) -> Palette:
-        return Palette(np.union1d(self.layers.probe_colours, self.layers.plate).tolist())
+        return Palette(distinct(np.append(self.layers.probe_colours, self.layers.plate)).tolist())
 
     @cached_property
     def texture(self) -> Pieces:

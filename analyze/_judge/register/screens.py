@@ -43,15 +43,14 @@ def known_screens(framed: Registration) -> dict[Shot, ScreenType]:
     def kind_of(shot: Shot) -> ScreenType:
         if shot.black:
             return "black"
-        view = framed.view(shot)
         if (
             shot.metrics.telemetry_present
             and shot.metrics.dark_ratio > 0.8
-            and is_black_screen(view, framed.outside_overlay)
+            and is_black_screen(framed.view(shot), framed.outside_overlay)
         ):
             return "black"
         for kind, y, x, colours in screens:
-            if colours.size and differs(view[y, x], colours).mean() <= limit.SCREEN_DIFFERENCE:
+            if colours.size and differs(framed.view(shot)[y, x], colours).mean() <= limit.SCREEN_DIFFERENCE:
                 return "title" if kind == "title" else "transition" if kind == "transition" else "ocean"
         return "unknown"
 
@@ -66,9 +65,9 @@ def is_bare_backdrop(shot: Shot, registration: Registration) -> bool:
         return False
     if reference.has_stage and registration.stage_agreement(shot) >= limit.STAGE_SHOWN:
         return False
-    view, visible = registration.view(shot), registration.outside_overlay
     if profile.water.empty:
-        return reference.has_stage and _same_outside_stage(view, registration)
+        return reference.has_stage and _same_outside_stage(registration.view(shot), registration)
+    view, visible = registration.view(shot), registration.outside_overlay
     stage_area = count(reference.layers.stage) or 0.05 * view.size
     return count(opened(solid(view, profile), 1) & visible) < limit.BARE_BACKDROP_SOLID * stage_area
 

@@ -12,7 +12,7 @@ from analyze._judge.read.footage import Shot
 from analyze._judge.register.looks import noise
 from analyze._judge.register.plate import own_plate
 from analyze._judge.register.registration import Registration
-from refbank._bits import Bits, as_bits
+from refbank._arrays import Bits, as_bits
 from refbank._props import body_of, front_prop, overlay_boxes, shows_panels
 from refbank.pixels import (
     Mask,

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from refbank._arrays import distinct
 from refbank.pixels import Mask, Picture, Sprite, bounds, differs, is_black, to_15_bits
 
 Pieces = NDArray[np.uint64]
@@ -37,7 +38,7 @@ def patterns(picture: Picture, mask: Mask) -> Pieces:
 
 
 def gathered(pieces: Iterable[Pieces]) -> Pieces:
-    return np.unique(np.concatenate(list(pieces)))
+    return distinct(np.concatenate(list(pieces)))
 
 
 def familiarity(pieces: Pieces, known: Pieces) -> float:

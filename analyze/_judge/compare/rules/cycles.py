@@ -1,7 +1,6 @@
 """What cycles all the time, such as waves: each place takes only the colours that references show there."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
@@ -19,7 +18,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     reference = setting.registration.reference
     if not setting.ambient or not open_.any():
         return
-    zones, places, colours = _cycles(setting)
+    zones, places, colours = setting.registration.footage.cache.latest(_cycles, setting)
     known, fitting = np.zeros(view.shape, bool), np.zeros(view.shape, bool)
     asked = np.flatnonzero(open_.ravel().take(places))
     known.ravel()[places[asked][~differs(view.ravel().take(places[asked]), colours[asked])]] = True
@@ -35,7 +34,6 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
         yield unchecked(unknown & ~garbage(view, fitting), "unknown phases of what cycles")
 
 
-@lru_cache(2)
 def _cycles(setting: Setting) -> tuple[list[Places], Places, Picture]:
     """The places of each zone that cycles, and each place and colour that a reference shows there."""
     registration, (height, width) = setting.registration, setting.picture.shape

@@ -4,7 +4,6 @@ Where they don't predict each other, it may differ as much as they do, and is un
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
@@ -66,8 +65,11 @@ def unlike_reference(moment: Moment, within: Mask) -> Mask:
     return found
 
 
-@lru_cache(1)
 def _motion(setting: Setting) -> tuple[Predictor, CameraMotion | SpriteMotion]:
+    return setting.registration.footage.cache.latest(_new_motion, setting)
+
+
+def _new_motion(setting: Setting) -> tuple[Predictor, CameraMotion | SpriteMotion]:
     registration = setting.registration
     if registration.reference.record.whole:
         return Predictor(setting), CameraMotion(registration, setting.visible)
