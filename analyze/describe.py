@@ -4,11 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
 from typing import cast
+
+from cachetools import LRUCache
 
 from analyze.model import Analysis, FrameResult, Match, Presence, RunPictures, ScreenType
 from analyze.presence import Damage, Placement, presence_of
+from refbank._memory import kept_in
 from refbank.bank.reader import Bank
 from refbank.embedders.base import Vectors
 from refbank.metrics import screen_origin
@@ -61,7 +63,7 @@ class _Run:
         self._frames, self._pictures, self._bank = analysis.frames, pictures, bank
         self._starts = [segment.first_frame for segment in analysis.summary.segments]
         self._placements: dict[tuple[str, str, bool, int], Placement | None] = {}
-        self._damage = lru_cache(4)(self._find_damage)
+        self._damages: LRUCache[int, Damage | None] = LRUCache(4)
 
     def described(self, index: int) -> FrameResult:
         frame = self._frames[index]
@@ -122,6 +124,9 @@ class _Run:
             elif placement := self._placement(index, match):
                 found.append(presence_of(sighting, self._bank.sprite(match.pose), placement, damage))
         return tuple(filter(None, found))
+
+    def _damage(self, index: int) -> Damage | None:
+        return kept_in(self._damages, self._find_damage, index)
 
     def _find_damage(self, index: int) -> Damage | None:
         match, difference = self._frames[index].reference_match, self._pictures.difference(index)

@@ -1,19 +1,27 @@
 """Keeping memory in bounds, whatever the size of the pictures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from threading import Lock
 from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-_Arrays = TypeVar("_Arrays")
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 LARGE_PICTURE = 1280 * 720  # pixels; past that, one job takes the memory of two
 
 
-def recent(megabytes: int, load: Callable[[int], _Arrays]) -> Callable[[int], _Arrays]:
+def recent(megabytes: int, load: Callable[[int], _Value]) -> Callable[[int], _Value]:
     """Keeps the latest results, each an array or an object that holds arrays, up to a size."""
     return cached(LRUCache(megabytes * 2**20, _size_of), lock=Lock())(load)
+
+
+def kept_in(cache: MutableMapping[_Key, _Value], make: Callable[[_Key], _Value], key: _Key) -> _Value:
+    """For an object's own cache. lru_cache on its method would tie it into a cycle, and keep it for long."""
+    if key not in cache:
+        cache[key] = make(key)
+    return cache[key]
 
 
 def jobs_for(jobs: int, pixels: int) -> int:

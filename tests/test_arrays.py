@@ -1,5 +1,8 @@
+import gc
+
 import numpy as np
 import pytest
+from worlds import dumps_of, judge
 
 from analyze._judge.compare.claims import Claim, Entry, objection, same, unchecked
 from analyze._judge.compare.sheet import Sheet
@@ -73,3 +76,18 @@ def test_what_is_kept_is_bounded_by_its_bytes():
 def test_large_pictures_get_fewer_jobs():
     assert [jobs_for(jobs, 1920 * 1080) for jobs in (1, 2, 4)] == [1, 1, 2]
     assert jobs_for(2, 1280 * 720) == 2
+
+
+def test_a_judged_runs_ledger_is_freed_without_the_garbage_collector(demo_bank):
+    def sheets():
+        return sum(type(thing) is Sheet for thing in gc.get_objects())
+
+    pictures = dumps_of("PLAY-2")
+    gc.collect()
+    gc.disable()
+    try:
+        before = sheets()
+        assert judge(demo_bank, pictures, "PLAY-2").verdict == "validated"
+        assert sheets() == before
+    finally:
+        gc.enable()

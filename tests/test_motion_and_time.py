@@ -68,6 +68,14 @@ def test_a_dump_on_a_tick_gets_no_slack(banks):
     assert (summary.verdict, summary.first_bad_frame, summary.findings[0].pixels) == (REGRESSION, 52, 9)
 
 
+@pytest.mark.parametrize("at", [0, 4, 56, 60])
+def test_a_speck_is_no_flicker_at_either_end_of_a_run_that_keeps_time(banks, at):
+    pictures = dumps(court, 4)
+    pictures[at][30:33, 20:23] = 0xF8F8F8
+    summary = judge(banks(court, 4), pictures, "GAME-1")
+    assert (summary.verdict, summary.first_bad_frame) == (REGRESSION, at)
+
+
 def test_motion_between_ticks_is_predicted_and_so_is_checked(banks):
     summary = judge(banks(court, 4), dumps(court, 4, phase=2), "GAME-1")
     assert summary.ledger.allowed > 0 == summary.ledger.unchecked
@@ -195,3 +203,15 @@ def test_a_finding_in_a_whole_picture_reads_as_a_sentence(banks):
     upside_down = dumps(scroller, 3) | {30: scroller(30)[::-1]}
     sentence = judge(banks(scroller, 1), upside_down, "GAME-1").reason
     assert sentence.count("picture") == 1 and sentence.startswith("From frame 30, ")
+
+
+@pytest.mark.parametrize("scene", ["GAME-1", "GAME-2"])
+def test_while_two_scenes_are_alike_it_is_the_expected_one_that_plays(tmp_path, scene):
+    def parts(tick):
+        return court(tick) if tick < 24 else court(tick, ball=0x20F020, hero=HERO[::-1])
+
+    bank = bank_of(tmp_path, {"GAME-1": dumps(court), "GAME-2": dumps(parts)})
+    hung = judge(bank, {number: court(min(number, 20)) for number in range(0, TICKS, 4)}, scene)
+    short = judge(bank, dumps(court, 4, until=22), scene)
+    assert (hung.dominant_failure_mode, hung.best_global_match_scene) == ("frozen", scene)
+    assert (short.dominant_failure_mode, short.best_global_match_scene) == ("ended_early", scene)

@@ -123,3 +123,11 @@ def test_damage_at_an_end_of_the_scene_is_no_lead_in_or_tail(demo_bank, spoil, d
     hit = {n: pictures[n] for n in [n for n in pictures if n >= LOOK.lead_in][dumps]}
     summary = judge(demo_bank, pictures | changed(hit, spoil), "PLAY-2")
     assert (summary.verdict, summary.first_bad_frame) == ("visually_close_semantically_wrong", min(hit))
+
+
+def test_an_actor_who_is_gone_just_before_the_scene_loops_is_missing(demo_bank):
+    look = replace(LOOK, lead_in=0)
+    first, bare = dumps_of("PLAY-2", look), dumps_of("PLAY-2", look, "no_actors")
+    gone = {number: bare[number] for number in list(first)[-2:]}
+    summary = judge(demo_bank, joined(first | gone, first), "PLAY-2")
+    assert (summary.dominant_failure_mode, summary.first_bad_frame) == ("content_missing", min(gone))

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
+from cachetools import LRUCache
 
 from analyze._judge import thresholds as limit
 from analyze._judge.compare import rules
@@ -18,6 +18,7 @@ from analyze._judge.match.timeline import Timeline
 from analyze._judge.plugins import modules_of
 from analyze._judge.read.footage import Frame
 from analyze.model import Wrong
+from refbank._memory import kept_in
 from refbank.pixels import Sprite, bounds, shifted
 from refbank.profile import Allowance
 
@@ -29,10 +30,11 @@ class Bookkeeper:
 
     def __init__(self, timeline: Timeline, allowed: frozenset[Allowance], boot_string: str) -> None:
         self.timeline, self._allowed, self._boot_string = timeline, allowed, boot_string
-        self._setting_sheet = lru_cache(4)(self._of_setting)
+        self._settings: LRUCache[Playing, Sheet] = LRUCache(4)
         height, width = timeline.registration.framing.view_shape
         kept = limit.PICTURE_CACHE_BYTES // 4 // (height * width) + 1
-        self._sheets, self._evidences = lru_cache(kept)(self._sheet), lru_cache(kept)(self._evidence)
+        self._sheets: LRUCache[Frame, Sheet] = LRUCache(kept)
+        self._evidences: LRUCache[Frame, Evidence] = LRUCache(kept)
         self._firsts: dict[object, Frame] = {}
 
     def first_alike(self, frame: Frame) -> Frame:
@@ -47,11 +49,11 @@ class Bookkeeper:
         return self._firsts.setdefault((frame.shot, timeline.screens[frame.index], when), frame)
 
     def sheet(self, frame: Frame) -> Sheet:
-        return self._sheets(self.first_alike(frame))
+        return kept_in(self._sheets, self._sheet, self.first_alike(frame))
 
     def evidence(self, frame: Frame) -> Evidence:
         """The pixels that no rule claimed, each as missing, extra or changed."""
-        return self._evidences(self.first_alike(frame))
+        return kept_in(self._evidences, self._evidence, self.first_alike(frame))
 
     def moment(self, frame: Frame) -> Moment | None:
         """None for a dump that is in no playing's setting."""
@@ -70,7 +72,7 @@ class Bookkeeper:
             sheet = Sheet(self.timeline.registration.framing.view_shape)
             sheet.enter(outside_claims(self.timeline, frame))
             return sheet
-        of_setting = self._setting_sheet(moment.playing)
+        of_setting = kept_in(self._settings, self._of_setting, moment.playing)
         sheet = of_setting.inherited(moment.setting.changes(frame.shot))
         for rule in modules_of(rules.__name__):
             if hasattr(rule, "of_dump"):

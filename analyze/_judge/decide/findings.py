@@ -11,7 +11,7 @@ from analyze._judge.read.footage import Frame
 from analyze.model import Finding, Mode
 
 # How much a dump counts for its fault. One that explains some dumps closely is likely right about the rest.
-_SAYS: dict[Mode, float] = {"content_changed": 1, "displaced": 2.5}
+_SAYS: dict[Mode, float] = {"content_changed": 1, "displaced": 2.5, "wrong_colours": 3.5}
 
 
 @dataclass(frozen=True)

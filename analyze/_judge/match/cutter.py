@@ -43,6 +43,8 @@ class Cutter:
             lost := {t.lookout for t in turns} - {t.lookout for t in kept} - {self.wanted}
         ):
             return self.cut([own for own in lookouts if own not in lost])
+        if main and kept == [main] and self._is_expected and self._is_by_chance(main):
+            kept, main = [], None
         playings = self._followed(kept, main)
         if main is None and (main := self._stand_in(kept)):
             playings = self._followed([main], main) | playings
@@ -149,6 +151,8 @@ class Cutter:
         may_mislead = reference.record.sparse if reference.has_stage else main is not None
         if reference.is_plain and not main and len(reference.areas) > 2 * limit.MIN_DUMPS:
             may_mislead = not find_clock(matcher, frames)
+        if self._is_expected and not main and self._is_shared(turn):
+            return False
         if may_mislead and len(set(fits) - {None}) < min(2, len(reference.areas)):
             return False
         fits = seen if reference.record.sparse else fits
@@ -158,6 +162,20 @@ class Cutter:
             return fitting == len(frames) or (is_lively and len(frames) >= limit.MIN_DUMPS)
         lit = sum(self._screens[frame.index] == "unknown" for frame in self._frames[turn.start :])
         return fitting >= len(frames) / 2 and fitting >= min(limit.MIN_DUMPS, limit.FOREIGN_SHARE * lit)
+
+    def _is_shared(self, turn: Turn) -> bool:
+        """Two scenes may begin alike. Until they part, it is the expected one that plays."""
+        frames = self._frames[turn.start : turn.stop]
+        if not all(self.wanted.shows_pose(frame.shot) for frame in frames):
+            return False
+        own = self._matcher(Turn(self.wanted, turn.start, turn.stop))
+        return all(own.study(frame.shot).exact is not None for frame in frames)
+
+    def _is_by_chance(self, turn: Turn) -> bool:
+        """A few dumps of a broken scene may resemble its poses more than the rest do."""
+        reference, frames = turn.lookout.reference, self._frames[turn.start : turn.stop]
+        is_glimpse = not reference.is_plain and not turn.clock and len(frames) <= limit.MIN_DUMPS
+        return is_glimpse and all(self._matcher(turn).study(frame.shot).exact is None for frame in frames)
 
     def _stand_in(self, others: list[Turn]) -> Turn | None:
         """Where the take never plays: what plays first, else what has its setting, else the run's ending."""

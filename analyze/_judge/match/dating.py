@@ -52,6 +52,8 @@ def due_frames(
             due = taken if len(due) <= max(2 * limit.MIN_DUMPS, limit.FOREIGN_SHARE * len(taken)) else due
         if is_main or len(due) >= limit.MIN_DUMPS:
             return due
+    if way > 0 and side.beyond and within(lit, left) and _has_vanished(side.frames, lit, matcher):
+        return lit
     # So near the edge, time decides only if the run does not go on: the dump may be the first of a walk.
     due = within(lit, left) if is_main and not side.beyond and within(lit, left + path.margin) == lit else []
     while due and matcher.study(due[-1].shot).area < limit.SPRITE_AREA:
@@ -60,6 +62,14 @@ def due_frames(
     near = np.unique(matcher.reference.slot_poses.take(slots, mode="wrap"))
     due += takewhile(lambda frame: _resembles(frame.shot, near, matcher), lit[len(due) :])
     return max(due, _broken_loop(lit, matcher), key=len) if is_main and way > 0 else due
+
+
+def _has_vanished(gap: Sequence[Frame], lit: list[Frame], matcher: Matcher) -> bool:
+    """Only an empty stage lies between two playings: no wipe, no walk, and nobody has left."""
+    reference = matcher.reference
+    ends_on_stage = reference.has_actors and reference.action[1] == len(reference.slot_poses) - 1
+    is_empty = all(matcher.study(frame.shot).area < limit.SPRITE_AREA for frame in lit)
+    return ends_on_stage and len(lit) == len(gap) > 1 and is_empty
 
 
 def _broken_loop(frames: list[Frame], matcher: Matcher) -> list[Frame]:
