@@ -93,3 +93,9 @@ def under_overlays(picture: Picture, profile: Profile, screen_at: Offset = (0, 0
     """What the overlays that this picture shows may hide."""
     shown = [overlay for overlay in profile.overlays if shows_panels(picture, overlay, screen_at)]
     return region(picture.shape, [box for overlay in shown for box in overlay_boxes(overlay, screen_at)])
+
+
+def open_sky(picture: Picture, profile: Profile) -> Mask:
+    """The backdrop's colours, less those of what drifts before it."""
+    clouds = Palette(colour for prop in profile.props if prop.on == "screen" for colour in prop.colours)
+    return (profile.water.holds(picture) | profile.sky.holds(picture)) & ~clouds.holds(picture)

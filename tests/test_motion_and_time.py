@@ -119,6 +119,20 @@ def test_a_lost_tile_of_a_scroller_fails_between_ticks(banks, fill):
     assert judge(banks(scroller, 4), dumps(draw, 4, 1), "GAME-1").verdict == REGRESSION
 
 
+@pytest.mark.parametrize("phase", [1, 2])
+def test_bits_of_tiled_ground_that_fit_the_far_layers_motion_are_not_lost(tmp_path, phase):
+    shades = np.random.default_rng(1).choice(3, (8, 8), p=[0.25, 0.5, 0.25])
+    tile = np.array([0x303090, 0x5050C0, 0x7070E0], np.uint32)[shades].repeat(2, 0).repeat(2, 1)
+
+    def draw(tick):
+        picture = LEVEL[:, tick // 2 :][:, :WIDTH].copy()
+        picture[-32:] = np.tile(tile, (2, 20))[:, 2 * tick :][:, :WIDTH]
+        return with_hero(picture, 40, 49)
+
+    bank = bank_of(tmp_path, {"GAME-1": dumps(draw, 4)})
+    assert judge(bank, dumps(draw, 4, phase), "GAME-1").verdict == "validated"
+
+
 def stale(tick):
     return room(max(tick - 7, 0) if tick % 2 else tick)
 

@@ -17,6 +17,7 @@ from refbank.pictures import encode_png
 from refbank.profile import find_profile
 
 KNOWN, UNKNOWN = Variation(backdrop=2, interval=24), Variation(night=True, interval=24)
+CLEAR = Variation(clouds=0)
 SEAS = np.array([paint.SEA, paint.SEA_DEEP, paint.SEA_LIGHT], np.uint32)
 RAFT, GIFT = np.s_[156:174, 264:294], np.s_[128:148, 130:150]
 
@@ -222,3 +223,55 @@ def test_a_pose_that_a_thinned_reference_holds_is_not_frozen(tmp_path):
     bank = bank_of(tmp_path, {"PLAY-2": dict(list(enumerate(shots))[::2])}, "demo-island")
     played = [*shots[:20:2], *[shots[20]] * 4, *shots[22::2]]
     assert judge(bank, {24 * n: picture for n, picture in enumerate(played)}, "PLAY-2").verdict == "validated"
+
+
+def bank_with(folder, pictures, profile="demo-island"):
+    """PLAY-2 as given, and other scenes under a clear sky."""
+    scenes = {
+        name: {n: Shot(SCENES[name], CLEAR, n, n).picture() for n in range(30)}
+        for name in ("FISHING-1", "FISHING-2", "PLAY-1", "REST-1")
+    }
+    return bank_of(folder / "references", scenes | {"PLAY-2": dict(enumerate(pictures))}, profile)
+
+
+def verdict_on(bank, pictures, interval=12):
+    return judge(bank, {interval * n: picture for n, picture in enumerate(pictures)}, "PLAY-2").verdict
+
+
+def play_2(look=CLEAR):
+    return [Shot(SCENES["PLAY-2"], look, beat, beat) for beat in range(40)]
+
+
+def test_a_frame_may_last_long_where_the_waves_have_no_frames_of_their_own(tmp_path):
+    shots = [shot.picture([shot.actors[0].moved((shot.beat, 0))]) for shot in play_2()]
+    played = [*shots[:20:2], *[shots[20]] * 6, *shots[22::2]]
+    assert verdict_on(bank_with(tmp_path, shots), played, interval=30) == "validated"
+
+
+def test_a_cloud_that_an_actor_mostly_hides_is_no_actor(tmp_path):
+    def with_flag(look, beats=range(6, 34)):
+        flag = filled(np.s_[27:37, 52:68], paint.RED)
+        return [flag(shot.picture()) if shot.beat in beats else shot.picture() for shot in play_2(look)]
+
+    bank = bank_with(tmp_path, with_flag(Variation(clouds=1)))
+    assert verdict_on(bank, with_flag(CLEAR)) == "validated"
+    assert verdict_on(bank, with_flag(CLEAR, beats=())) != "validated"
+
+
+@pytest.mark.parametrize("beside", [(22, -12), (8, -16)])
+def test_an_actor_may_stand_at_a_prop_in_front_and_leave(tmp_path, beside):
+    gift = '[[props]]\nname = "gift"\nboxes = [[126, 124, 28, 28]]\nin_front = true\n'
+    (profile := tmp_path / "mine.toml").write_text(find_profile("demo-island").read_text() + gift)
+    pip = play_2()[0].actors[0]
+    shots = [s.picture([pip.moved(beside if s.beat > 2 else (-10, 0)), *s.actors[1:]]) for s in play_2()]
+    assert verdict_on(bank_with(tmp_path, shots, str(profile)), map(with_gift, shots)) == "validated"
+
+
+def test_what_is_uncovered_after_the_scene_may_have_the_colours_of_the_runs_backdrop(tmp_path):
+    def at_dusk(picture):
+        is_sea = np.isin(picture, SEAS) & (np.indices(picture.shape).sum(axis=0) % 2 == 0)
+        return np.where(is_sea, np.uint32(0x802080), picture)
+
+    scene = [shot.picture() for shot in play_2()]
+    without_raft = [shot.picture([]) for shot in play_2(replace(CLEAR, raft=0))[:2]]
+    assert verdict_on(bank_with(tmp_path, scene), map(at_dusk, [*scene, *without_raft])) == "validated"

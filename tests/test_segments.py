@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from worlds import changed, dumps_of, joined, judge, story_of
 
-from refbank.demo import Variation
+from refbank.demo import SCENES, Variation
+from refbank.demo.shots import Shot
 
 LOOK = Variation(crop=True, colours_15_bit=True, backdrop=2, raft=3, interval=18)
 AGAIN = Variation(
@@ -131,3 +132,24 @@ def test_an_actor_who_is_gone_just_before_the_scene_loops_is_missing(demo_bank):
     gone = {number: bare[number] for number in list(first)[-2:]}
     summary = judge(demo_bank, joined(first | gone, first), "PLAY-2")
     assert (summary.dominant_failure_mode, summary.first_bad_frame) == ("content_missing", min(gone))
+
+
+@pytest.mark.parametrize("first", ["FISHING-1", "PLAY-2"])
+@pytest.mark.parametrize("after", [0, 1, 2])
+def test_a_fault_just_after_a_later_scenes_first_dump_is_no_walk(demo_bank, first, after):
+    def shots(scene):
+        return [Shot(SCENES[scene], Variation(), n, n) for n in range(0, len(SCENES[scene].beats), 4)]
+
+    def holed(shot):
+        picture, pip = shot.picture(), shot.actors[0]
+        hole = np.s_[pip.y + 10 : pip.y + 17, pip.x + 4 : pip.x + 11]
+        picture[hole] = shot.picture([])[hole]
+        return picture
+
+    last, later = Shot(SCENES[first], Variation(), -1, 0), shots("FISHING-1")[: 4 + after]
+    start = [shot.picture() for shot in shots(first)]
+    start += [last.picture([last.actors[0].moved((x, -5))]) for x in (2, 5)]
+    for spoil, is_right in ((Shot.picture, True), (holed, False)):
+        pictures = start + [spoil(shot) if 1 <= n < 4 else shot.picture() for n, shot in enumerate(later)]
+        summary = judge(demo_bank, {48 * n: picture for n, picture in enumerate(pictures)}, first)
+        assert (summary.verdict == "validated") == is_right

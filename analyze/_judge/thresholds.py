@@ -147,6 +147,7 @@ FOREGROUND_IN_VIEW = 0.5
 HOLD_FACTOR = 2.5  # times the reference's own hold, since frames differ in duration
 LONGEST_FRAME = 220  # emulator frames that one frame of unknown duration can last, on a slow port
 LONGEST_ANIMATED_FRAME = 20  # the same where waves keep the engine updating
+IDLE_FRAMES = 0.1  # of the frames repeat a pose, where they do; 0.3 or more with waves, and 0.02 without
 UNLIKELY_HOLD = 1e-4  # chance of dumps meeting one pose so often by luck
 
 # Retrieval

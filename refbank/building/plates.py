@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from refbank._props import front_prop
+from refbank._props import front_prop, open_sky
 from refbank.bank.layers import StageLayers
 from refbank.building import thresholds as limit
 from refbank.building.stages import Member
@@ -79,6 +79,8 @@ def corrected_plate(take: Member, stage: StageLayers, pool: list[Member], profil
     unsettled = ~on_stage & ~on_rim & ~ambient & (votes < limit.DONOR_VOTES)
     for box, piece in blobs((own.uncovered != own.plate) & unsettled, gap=2, min_area=limit.ACTOR_AREA):
         np.copyto(picture[box.slices], own.uncovered[box.slices], where=piece)
+    if own.overcast.any():  # the other takes vote for open sky there
+        np.copyto(picture, own.overcast, where=(own.overcast > 0) & open_sky(picture, profile) & ~outline)
     if own.on_backdrop:
         outline &= ~differs(picture, stage_plate) | solid(picture, profile)
     return Plate(picture, own.known, outline, ambient, colours)

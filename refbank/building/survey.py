@@ -1,24 +1,27 @@
 """A first look at one take, from a sample of its frames."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from refbank._arrays import distinct
-from refbank._props import under_overlays
+from refbank._props import open_sky, under_overlays
 from refbank.bank.layers import Arrays
 from refbank.building import thresholds as limit
 from refbank.pictures import read_picture
 from refbank.pixels import (
     Mask,
+    Palette,
     Picture,
+    blobs,
     bounds,
     centred,
     closed,
     commonest,
+    count,
     differs,
     grown,
     is_black,
@@ -27,7 +30,7 @@ from refbank.pixels import (
 )
 from refbank.profile import Profile
 from refbank.references import Take
-from refbank.scenery import has_backdrop, is_black_screen, solid
+from refbank.scenery import has_backdrop, is_black_screen, prop_region, solid
 
 MAX_OPENERS = 4
 
@@ -47,6 +50,8 @@ class Survey(Arrays):
     on_backdrop: NDArray[np.bool_]
     patch_keys: NDArray[np.uint32]  # hashes of the plate's distinctive patches, sorted
     patch_xy: NDArray[np.int16]
+    # The clouds that actors come and go in front of, and 0 elsewhere.
+    overcast: Picture = field(default_factory=lambda: np.zeros((1, 1), np.uint32))
 
     @cached_property
     def near_solid(self) -> Mask:
@@ -85,6 +90,7 @@ def survey(take: Take, profile: Profile) -> Survey:
         np.array(off_plate),
         np.array(on_backdrop),
         *_patches(plate, distinctive),
+        _overcast(samples, changing, profile),
     )
 
 
@@ -148,6 +154,23 @@ def _uncovered(samples: Picture, plate: Picture, covered: Mask, profile: Profile
         colours, votes = commonest(samples[:, area[0], area[1]][:, places], bare)
         uncovered[covered] = np.where(votes > 0, colours, plate[covered])
     return uncovered
+
+
+def _overcast(samples: Picture, changing: Mask, profile: Profile) -> Picture:
+    """Clouds stand still, so open sky never shows there. Behind a pale actor it does, once he has left."""
+    overcast: Picture = np.zeros_like(samples[0])
+    for prop in (prop for prop in profile.props if prop.on == "screen" and prop.colours):
+        zone = prop_region(changing.shape, [prop], (0, 0))
+        shown = samples[:, zone & changing]
+        is_cloud = Palette(prop.colours).holds(shown)
+        is_clear = open_sky(shown, profile)
+        colours, votes = commonest(shown, is_cloud)
+        cloud = samples[0] * (zone & ~changing & Palette(prop.colours).holds(samples[0]))
+        cloud[zone & changing] = colours * (votes * limit.CLEAR_SKY > is_clear.sum(axis=0))
+        for box, piece in blobs(cloud > 0, 1, limit.PALE_ACTOR_AREA):
+            if count(piece & ~changing[box.slices]) >= limit.PALE_ACTOR_AREA:
+                np.copyto(overcast[box.slices], cloud[box.slices], where=piece)
+    return overcast
 
 
 def _recurring(samples: Picture, quarters: list[NDArray[np.intp]], restless: Mask) -> NDArray[np.uint64]:

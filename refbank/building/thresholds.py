@@ -1,7 +1,7 @@
 """The build's thresholds. Shares are of 1; sizes are pixels unless named otherwise."""
 
 # Raise this with any change to how takes are surveyed or split, so that stored steps are not reused.
-RECIPE = 8
+RECIPE = 9
 
 # Surveying
 SAMPLE_FRAMES = 32  # enough for each wave phase to show in each quarter of a scene
@@ -9,6 +9,7 @@ CUT_SHARE = 0.5  # of the picture; more than any actor covers
 LONE_TITLE_FRAMES = 3  # with one scene to go by, a title must be held this long before its cut
 MOVING_CAMERA_SHARE = 0.4  # of a typical frame is off the plate
 SPARSE_MOVING_CAMERA_SHARE = 0.15  # lower, because frames in between match no pose's pixels
+CLEAR_SKY = 0.2  # times as often as a cloud, a pixel of it may show an actor in the colours of the sky
 SCREEN_FIT = 0.85  # a reference this near the profile's screen size is a crop of it
 
 # Learning stages

@@ -1,6 +1,6 @@
 """What has moved from one picture to another, as it is: the camera, a layer, a sprite."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -9,7 +9,20 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.register.landmarks import Landmarks
-from refbank.pixels import Box, Mask, Offset, Picture, Sprite, bounds, count, differs, grown, opened, shifted
+from refbank.pixels import (
+    Box,
+    Mask,
+    Offset,
+    Picture,
+    Sprite,
+    bounds,
+    closed,
+    count,
+    differs,
+    grown,
+    opened,
+    shifted,
+)
 
 SIDE = 4  # of the squares that are looked up
 Places = NDArray[np.intp]
@@ -61,12 +74,24 @@ def find_movers(first: Picture, second: Picture) -> list[Mover]:
             mask = shows[box.slices] & (labels[part.slices] == label)
             if count(mask) >= limit.SPECK_AREA and len(movers) < limit.MAX_MOVERS:
                 is_layer = count(mask) >= limit.LAYER_SHARE * first.size
+                if is_layer:
+                    enclosed = closed(shifted(mask, (box.x, box.y), first.shape), limit.RIM) & fits & taken
+                    movers = [left for mover in movers if (left := _without(mover, enclosed))]
+                    mask |= enclosed[box.slices]
                 is_sure = is_layer or bool(is_only[kind == best].any())
                 movers.append(Mover(Sprite(box.x, box.y, first[box.slices], mask), (x, y), is_layer, is_sure))
                 taken[box.slices] |= mask
         left = (kind != best) & ~taken.ravel()[places]
         places, shifts, is_only = places[left], shifts[left], is_only[left]
     return movers
+
+
+def _without(mover: Mover, enclosed: Mask) -> Mover | None:
+    """Bits of a tiled layer fit another's motion too, by chance. They go with what is around them."""
+    mask = mover.sprite.mask & ~enclosed[mover.sprite.box.slices]
+    return (
+        replace(mover, sprite=replace(mover.sprite, mask=mask)) if count(mask) >= limit.SPECK_AREA else None
+    )
 
 
 def _votes(first: Picture, second: Picture, changed: Mask) -> tuple[Places, Places, Mask]:

@@ -128,11 +128,24 @@ class Cutter:
             path = self._matcher(turn).paths([self._frames[n] for n in seen])[0]
             for (a, b), (before, after) in zip(pairwise(seen), pairwise(path.slots.tolist()), strict=True):
                 has_ended, begins = closing - before <= path.margin, after - opening <= path.margin
-                is_chance = not is_first and (a == seen[0] or b == seen[-1])
-                if b > a + 1 and ((after < before and has_ended and begins) or is_chance):
+                is_loop = after < before and has_ended and begins
+                if b > a + 1 and (is_loop or (not is_first and self._is_stray(turn, seen, a, b))):
                     yield Turn(turn.lookout, start, a + 1)
                     start = b
         yield Turn(turn.lookout, start, turn.stop)
+
+    def _is_stray(self, turn: Turn, seen: list[int], a: int, b: int) -> bool:
+        """Whether the gap from a to b parts the scene from a lone pose, as against being a fault in it."""
+        if a != seen[0] and b != seen[-1]:
+            return False
+        if all(turn.lookout.shows_pose(frame.shot) for frame in self._frames[a + 1 : b]):
+            return False
+        rest = seen[1:] if a == seen[0] else seen[:-1]
+        if len(rest) < limit.MIN_DUMPS:
+            return True
+        path = self._matcher(turn).paths([self._frames[n] for n in rest])[0]
+        opening, closing = turn.lookout.reference.action
+        return bool((path.slots[0] - opening if a == seen[0] else closing - path.slots[-1]) <= path.margin)
 
     def _main(self, turns: list[Turn]) -> Turn | None:
         """The first that is more than a glimpse, unless the capture began in the middle of it."""

@@ -56,6 +56,12 @@ class Reference:
         timed = sum(frame.meta is not None and frame.meta.duration_ms is not None for frame in self.frames)
         return timed > 0.9 * len(self.frames)
 
+    @property
+    def is_animated(self) -> bool:
+        """What cycles has frames of its own, in which the actors keep still. So no frame lasts long."""
+        idle = count(np.diff(self.frame_poses) == 0)
+        return bool(self.layers.ambient.any()) and idle >= limit.IDLE_FRAMES * len(self.frames)
+
     def frame_at(self, slot: int) -> FrameRecord:
         return self.frames[int(self.slot_frames[slot])]
 

@@ -4,6 +4,7 @@ Where the profile lets the scenery vary, the run's own is noted here. Whether it
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from analyze._judge.read.footage import Shot
 from analyze._judge.register.looks import noise
 from analyze._judge.register.plate import own_plate
 from analyze._judge.register.registration import Registration
-from refbank._arrays import Bits, as_bits
+from refbank._arrays import Bits, as_bits, distinct
 from refbank._props import body_of, front_prop, overlay_boxes, shows_panels
 from refbank.pixels import (
     Mask,
@@ -46,6 +47,14 @@ class Setting:
     overlays: tuple[tuple[str, Mask], ...] = ()
     props: tuple[tuple[Prop, Mask], ...] = ()  # those that the run has otherwise than the reference
     varied: bool = False  # the actors stand before other pixels than in the reference
+
+    @cached_property
+    def palette(self) -> Palette:
+        """The game's colours: the bank's, and those of the run's own scenery, which is examined once."""
+        known = self.registration.reference.bank.known
+        if not self.varied:
+            return known.palette
+        return Palette([*known.colours.tolist(), *distinct(self.picture[self.free & self.judged]).tolist()])
 
     def changes(self, shot: Shot) -> Bits:
         """Where the shot differs from the picture. The matching and the ledger both start from this."""

@@ -13,6 +13,4 @@ WHY = "what plays between scenes"
 def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     if moment.place is None:
         changed = open_ & (differs(moment.view, moment.setting.picture) | ~moment.setting.observed)
-        yield unchecked(
-            changed & ~garbage(moment.view, changed, moment.playing.reference.bank.known.palette), WHY
-        )
+        yield unchecked(changed & ~garbage(moment.view, changed, moment.setting.palette), WHY)

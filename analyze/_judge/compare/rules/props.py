@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from analyze._judge import thresholds as limit
-from analyze._judge.compare.claims import Claim, Terms, allowed, objection, unknown
+from analyze._judge.compare.claims import Claim, Moment, Terms, allowed, objection, same, unknown
 from analyze._judge.register.looks import garbage
 from analyze._judge.register.setting import Setting
 from analyze.model import Variation
@@ -42,6 +42,14 @@ def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
             )
             bad |= garbage(picture, _core(own) & apart & open_, palette)
         yield unknown(zone & ~bad, f"an unknown {prop.name}", variation)
+
+
+def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
+    """The rim of a prop in front is what lay beside it in most dumps, and that may have been an actor."""
+    for prop, zone in moment.setting.props:
+        if prop.in_front and (open_ & zone).any():
+            expected = moment.pose.over(moment.setting.registration.plate)
+            yield same(zone & ~_core(zone) & ~differs(moment.view, expected))
 
 
 def _known_look(setting: Setting, prop: Prop, zone: Mask, own: Mask) -> Sprite | None:

@@ -18,5 +18,5 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
         open_ & ~registration.placed(reference.layers.known) & registration.framing.visible(reference.shape)
     )
     if unseen.any():
-        palette = reference.bank.known.palette if reference.has_stage else None
+        palette = moment.setting.palette if reference.has_stage else None
         yield unchecked(unseen & ~garbage(moment.view, unseen, palette), "what the reference has out of view")
