@@ -27,7 +27,7 @@ from analyze._judge.read.captures import find_runs, load_run
 from refbank.pictures import decode
 from refbank.references import find_references
 
-SINGLE_RUNS = 9
+SINGLE_RUNS, CHANGED_RUNS = 9, 5
 DECODERS: dict[str, Callable[[bytes, Path], object]] = {
     "Pillow": lambda data, _: Image.open(io.BytesIO(data)).convert("RGB").tobytes(),
     "own decoder": decode,
@@ -94,16 +94,19 @@ def main() -> None:
         common = ("--bank", Path(work, "bank"), "--jobs", args.jobs)
         build = ("refbank", "build", args.references, "--embedder", args.embedder, *common)
 
-        def analysis(folder: Path) -> Cost:
-            return cost_of(
-                "analyze-run", folder, "--out", tempfile.mkdtemp(dir=work), "--no-explain", *common
-            )
+        def analysis(folder: Path, out: Path | None = None) -> Cost:
+            options = ("--out", out or tempfile.mkdtemp(dir=work), "--no-explain", *common)
+            return cost_of("analyze-run", folder, *options)
 
         others = floors(frames)
         report(f"build of {len(frames):,} frames", cost_of(*build), others)
         report("rebuild, nothing changed", median([cost_of(*build) for _ in range(3)]), {})
         others = floors(dumps) | ({"odiff": odiff(args.odiff, dumps)} if args.odiff else {})
-        report(f"batch of {len(runs)} runs, {len(dumps):,} dumps", analysis(args.runs), others)
+        batch = analysis(args.runs, out := Path(work, "batch"))
+        report(f"batch of {len(runs)} runs, {len(dumps):,} dumps", batch, others)
+        for run in (anew := runs[:: -(-len(runs) // CHANGED_RUNS)]):
+            shutil.rmtree(out / run.folder.relative_to(args.runs))  # it is judged again, as a changed run is
+        report(f"again, {len(anew)} runs anew", analysis(args.runs, out), {"the first time": batch.seconds})
         sample = runs[:: max(len(runs) // SINGLE_RUNS, 1)][:SINGLE_RUNS]
         report(f"one run, median of {len(sample)}", median([analysis(run.folder) for run in sample]), {})
         print(f"{'--help':<34}{median([cost_of('analyze-run', '--help') for _ in range(5)]).seconds:8.2f} s")
