@@ -63,7 +63,9 @@ def is_frozen(
     elif unfinished:  # the run fails either way, and only the name is in question
         longest = limit.TIMED_HOLD_FACTOR * (min(own, own * pace * unit) if reference.is_plain else own)
     else:
-        frame = limit.LONGEST_ANIMATED_FRAME if reference.is_animated else limit.LONGEST_FRAME
+        # Only going on afterwards proves that a hold was a long frame, where waves should have moved.
+        is_brief = reference.is_animated or (is_last and reference.layers.ambient.any())
+        frame = limit.LONGEST_ANIMATED_FRAME if is_brief else limit.LONGEST_FRAME
         longest = limit.HOLD_FACTOR * own + frame * unit
     if duration <= longest:
         return False
