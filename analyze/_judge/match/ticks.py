@@ -41,7 +41,9 @@ def place_by(clock: Clock, frame: Frame, slot: int, matcher: Matcher) -> Place:
     is_held_to_it = is_on_tick and clock.is_sharp
     is_inside = frame.index in clock.span
     if is_held_to_it and reference.record.sparse and not (is_inside and clock.is_steady):
-        may_flicker = not (clock.has_every_phase or clock.is_steady) and _may_flicker(due, matcher)
+        # On a stage a pose lasts many ticks, so even a steady clock may be a few of them off.
+        is_proven = clock.has_every_phase or (clock.is_steady and reference.is_plain)
+        may_flicker = not is_proven and _may_flicker(due, matcher)
         is_held_to_it = not may_flicker and not _has_moved_on(due, matcher, all_of_it=is_inside)
     return replace(due, is_between=reference.record.sparse and not is_held_to_it)
 
