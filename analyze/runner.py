@@ -117,13 +117,13 @@ class _Work:
 
     def add_captions(self) -> Analyzed | None:
         """None if no report has changed."""
-        every_run, model, before = self._request.explain, self._request.explainer, dict(self._entries)
+        every_run, model = self._request.explain, self._request.explainer
         if every_run is False:
             return None
-        try:
-            self._enter(captioned(self._jobs, before, bool(every_run), model, self._bank, self._reporter))
-        finally:  # Ctrl-C keeps the captions that are made
-            done = self.conclude() if self._entries != before else None
+        done = None
+        for entry in captioned(self._jobs, self._entries, bool(every_run), model, self._bank, self._reporter):
+            self._enter([entry])
+            done = self.conclude()  # the new page gets its links now, as the user is reading these pages
         return done
 
     def _enter(self, entries: Iterable[RunEntry]) -> None:

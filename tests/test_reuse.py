@@ -105,3 +105,17 @@ def test_captions_are_reused_with_their_report(again, capture, monkeypatch):
     again("--explain")
     assert again("--explain") == [] and again.result.summary["runs"][0]["summary"]["explanations"]
     assert again() == ["a"] and not again.result.summary["runs"][0]["summary"]["explanations"]
+
+
+def test_a_captioned_page_has_its_links_while_the_next_is_captioned(again, capture, monkeypatch, tmp_path):
+    pages = []
+
+    def say(_):
+        pages.append((tmp_path / "out" / "a" / "vision-review.html").read_text())
+        return "A man is whistling."
+
+    monkeypatch.setattr("refbank.explainers.open_explainer", lambda _: FakeExplainer(say))
+    capture(a="hole", b="hole")
+    again("--explain")
+    assert "A man is whistling." in pages[-1]
+    assert all('href="../index.html"' in page for page in pages)

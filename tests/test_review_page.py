@@ -280,7 +280,9 @@ def test_header_gives_the_advice_the_ledger_and_what_was_not_checked(visit, stor
     page = visit(story)
     expect(page.locator("header code")).to_have_text(["--strict", f"refbank approve {HOSTILE}"])
     expect(page.locator("#advice")).to_contain_text(", or ` not.")
-    expect(page.locator("#ledger")).to_have_text("Pixels 2% same, 0.4% allowed, 98% unchecked, <0.01% wrong")
+    expect(page.locator("#ledger")).to_have_text(
+        "The scene's pixels 2% same, 0.4% allowed, 98% unchecked, <0.01% wrong"
+    )
     expect(page.locator("#not-checked")).to_contain_text("Not checked: the walks (3 stretches), an unknown")
     page.locator("#played button").nth(1).click()
     assert_at(page, 720)
