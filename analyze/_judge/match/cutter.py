@@ -51,8 +51,7 @@ class Cutter:
         own, viewpoint = playings.get(main) if main else None, self.wanted.viewpoint
         others = [playing for playing in playings.values() if playing is not own]
         usurper = next((other for other in others if _usurps(other, own, self._frames[-1].index)), None)
-        inside = {place.frame.index for place in own.places} if own else set()
-        others = [o for o in others if o is usurper or not inside.issuperset(p.frame.index for p in o.places)]
+        others = [other for other in others if other is usurper or _stands_alone(other, own)]
         ordered = sorted([own, *others] if own else others, key=lambda playing: playing.places[0].frame.index)
         return Timeline(
             viewpoint.laid(self.wanted.reference),
@@ -65,7 +64,19 @@ class Cutter:
 
     def _turns(self, lookouts: list[Lookout], cuts: set[int], within: range) -> list[Turn]:
         turns = find_turns(self._frames, lookouts, self.wanted if self._is_expected else None, cuts, within)
+        for n in reversed(range(1, len(turns))):
+            if turns[n].start not in cuts and self._is_opening_of(turns[n - 1], turns[n]):
+                turns[n - 1 : n + 1] = [Turn(turns[n].lookout, turns[n - 1].start, turns[n].stop)]
         return [part for n, turn in enumerate(turns) for part in self._split(turn, n == 0)]
+
+    def _is_opening_of(self, turn: Turn, after: Turn) -> bool:
+        """A scene that seems to break off, where it has shown only what the next one begins with."""
+        if turn.lookout in (self.wanted, after.lookout) or turn.stop < after.start:
+            return False
+        if not self._is_shared(turn, after.lookout):
+            return False
+        path = self._matcher(turn).paths(self._frames[turn.start : turn.stop])[0]
+        return bool(path.covered().mean() < limit.MIN_COVERAGE)
 
     def _clocked(self, lookouts: list[Lookout], cuts: set[int]) -> Turn | None:
         """The expected scene, where the run keeps its time and no other scene explains the run better."""
@@ -164,7 +175,7 @@ class Cutter:
         may_mislead = reference.record.sparse if reference.has_stage else main is not None
         if reference.is_plain and not main and len(reference.areas) > 2 * limit.MIN_DUMPS:
             may_mislead = not find_clock(matcher, frames)
-        if self._is_expected and not main and self._is_shared(turn):
+        if self._is_expected and not main and self._is_shared(turn, self.wanted):
             return False
         if may_mislead and len(set(fits) - {None}) < min(2, len(reference.areas)):
             return False
@@ -176,13 +187,15 @@ class Cutter:
         lit = sum(self._screens[frame.index] == "unknown" for frame in self._frames[turn.start :])
         return fitting >= len(frames) / 2 and fitting >= min(limit.MIN_DUMPS, limit.FOREIGN_SHARE * lit)
 
-    def _is_shared(self, turn: Turn) -> bool:
-        """Two scenes may begin alike. Until they part, it is the expected one that plays."""
-        frames = self._frames[turn.start : turn.stop]
-        if not all(self.wanted.shows_pose(frame.shot) for frame in frames):
+    def _is_shared(self, turn: Turn, other: Lookout) -> bool:
+        """Whether all that speaks for the turn's take is in the other too. Two scenes may begin alike."""
+        shots = [frame.shot for frame in self._frames[turn.start : turn.stop]]
+        if not turn.lookout.reference.record.sparse:  # a dump that neither has chooses neither
+            shots = [shot for shot in shots if self._matcher(turn).study(shot).exact is not None] or shots
+        if not all(map(other.shows_pose, shots)):
             return False
-        own = self._matcher(Turn(self.wanted, turn.start, turn.stop))
-        return all(own.study(frame.shot).exact is not None for frame in frames)
+        theirs = self._matcher(Turn(other, turn.start, turn.stop))
+        return all(theirs.study(shot).exact is not None for shot in shots)
 
     def _is_by_chance(self, turn: Turn) -> bool:
         """A few dumps of a broken scene may resemble its poses more than the rest do."""
@@ -236,6 +249,14 @@ class Cutter:
             spans[n] = position[playing.places[0].frame.index], position[playing.places[-1].frame.index] + 1
             playings[turn] = playing
         return {turn: playings[turn] for turn in turns}
+
+
+def _stands_alone(other: Playing, main: Playing | None) -> bool:
+    """Whether what the main playing leaves of another is more than a dump or two that resemble it."""
+    taken = {place.frame.index for place in main.places} if main else set()
+    left = [place for place in other.places if place.frame.index not in taken]
+    is_whole = len(left) == len(other.places)
+    return is_whole or len(left) >= limit.MIN_DUMPS or (bool(left) and all(place.exact for place in left))
 
 
 def _usurps(other: Playing, main: Playing | None, last_index: int) -> bool:

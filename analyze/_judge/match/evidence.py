@@ -30,7 +30,7 @@ from refbank.pixels import (
     opened,
     shifted,
 )
-from refbank.scenery import watery
+from refbank.scenery import solid, watery
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +117,9 @@ class Comparison:
             if background.varied and wrong.any():
                 wrong &= ~backdrop_showing(self.registration, sprite, view[sprite.box.slices], on_pose > 0)
             covered_by_other = wrong & (on_pose > 0)
+            if (unknown := wrong & ~background.observed[sprite.box.slices]).any():
+                # No dump showed what lies behind him there, so only its colours tell the backdrop.
+                covered_by_other |= unknown & solid(view[sprite.box.slices], self.reference.bank.profile)
             on_pose[sprite.mask] = Wrong.NOTHING
             on_pose[wrong] = Wrong.MISSING
             on_pose[covered_by_other] = Wrong.CHANGED
@@ -153,7 +156,9 @@ def backdrop_showing(registration: Registration, sprite: Sprite, seen: Picture, 
     foreign = ~profile.water.holds(plate) & ~registration.stage[area]
     in_plate = foreign | grown(opened(foreign, 1), limit.SPLASH_REACH)
     bare = watery(np.where(sprite.mask, sprite.pixels, plate), profile)
-    showing: Mask = bare & in_plate & (~stands_out | (watery(seen, profile) & closed(foreign, 1)))
+    is_water = watery(seen, profile)
+    bare |= grown(bare, 1) & is_water & ~stands_out
+    showing: Mask = bare & in_plate & (~stands_out | (is_water & closed(foreign, 1)))
     return showing
 
 

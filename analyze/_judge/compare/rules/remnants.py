@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from analyze._judge.compare.claims import Claim, Moment, same, unchecked
 from analyze._judge.match.evidence import backdrop_showing
 from analyze._judge.register.plate import cover_of
-from refbank.pixels import Mask, bounds, differs
+from refbank.pixels import Mask, bounds, closed, differs
 
 RANK = 50
 WHY = "the actors' outlines before another backdrop"
@@ -29,5 +27,5 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
         )
         stands_out &= setting.judged[area]
         behind = backdrop_showing(setting.registration, pose, view[area], stands_out)
-        unsure[area] = np.where(pose.mask, behind, unsure[area])
+        unsure[area] = (behind & closed(pose.mask, 1)) | (unsure[area] & ~pose.mask)
     yield unchecked(unsure, WHY)

@@ -1,0 +1,110 @@
+"""Scenes that share pictures, and actors who never leave their place."""
+
+from itertools import islice
+
+import numpy as np
+import pytest
+from worlds import bank_of, judge
+
+from refbank.demo import SCENES, Variation, paint
+from refbank.demo.cast import pip, snips, thing
+from refbank.demo.scenes import Beat, Scene
+from refbank.demo.shots import Shot
+
+SHARED = 60  # frames with which three scenes begin
+
+
+def strolling(steps, thing_held=None):
+    for step in range(steps):
+        x = 120 + step
+        held = [thing(thing_held, x + 12, 160)] if thing_held else []
+        yield Beat([pip(x, 174, hand=(4, step % 5), stride=(3, 1, -3, -1)[step % 4]), *held])
+
+
+def crabbing(steps, y):
+    for step in range(steps):
+        yield Beat([pip(200, 174, hand=(4, step % 3), seated=True), snips(104 + 2 * step, y, step)])
+
+
+def standing(hand):
+    for step in range(30):
+        yield Beat([pip(112, 150, hand=(hand, -8 + step % 3)), snips(104 + step, 182, step)])
+
+
+SCRIPTS = {
+    "WALK-1": lambda: [*strolling(SHARED), *islice(strolling(SHARED + 16, "FISH"), SHARED, None)],
+    "WALK-2": lambda: strolling(SHARED + 16),
+    "CRAB-1": lambda: [*strolling(SHARED), *crabbing(24, 184)],
+    "STAND-1": lambda: standing(6),
+}
+
+
+def shots(script, look=None):
+    scene = Scene("", script, look or Variation())
+    return [Shot(scene, scene.look, beat, beat) for beat in range(len(scene.beats))]
+
+
+def numbered(pictures, interval=12):
+    return {interval * n: picture for n, picture in enumerate(pictures)}
+
+
+@pytest.fixture(scope="module")
+def bank(tmp_path_factory):
+    scripts = SCRIPTS | {name: SCENES[name].script for name in ("FISHING-1", "PLAY-2", "VISITOR-2")}
+    scenes = {name: numbered([shot.picture() for shot in shots(own)], 1) for name, own in scripts.items()}
+    return bank_of(tmp_path_factory.mktemp("alike") / "references", scenes, "demo-island")
+
+
+def test_a_fault_that_neither_scene_has_does_not_choose_the_other(bank):
+    def spoilt(shot):
+        picture, actor = shot.picture(shot.actors[:1]), shot.actors[0]
+        legs = slice(actor.y + actor.box.height - 4, None), slice(actor.x, actor.x + actor.box.width)
+        picture[legs] = shot.picture([])[legs]
+        return picture
+
+    own = shots(SCRIPTS["WALK-1"])
+    pictures = [shot.picture() for shot in own[:SHARED]] + [spoilt(shot) for shot in own[SHARED:]]
+    summary = judge(bank, numbered(pictures), "WALK-1")
+    assert (summary.dominant_failure_mode, summary.first_bad_frame) == ("content_missing", SHARED * 12)
+
+
+def test_a_look_alike_that_parts_from_the_expected_scene_is_named(bank):
+    summary = judge(bank, numbered([shot.picture() for shot in shots(SCRIPTS["WALK-2"])]), "WALK-1")
+    assert (summary.dominant_failure_mode, summary.best_global_match_scene) == ("wrong_scene", "WALK-2")
+
+
+@pytest.mark.parametrize("scene", ["WALK-1", "WALK-2"])
+def test_a_shared_opening_belongs_to_the_scene_that_goes_on(bank, scene):
+    own = shots(SCRIPTS[scene])
+    slowing = [*own[:SHARED:12], *(shot for shot in own[SHARED:] for _ in range(2))]
+    summary = judge(bank, numbered([shot.picture() for shot in slowing]), "PLAY-2")
+    assert [segment.scene for segment in summary.segments if segment.scene] == [scene]
+
+
+def test_an_actor_who_never_leaves_his_place_and_is_drawn_otherwise_is_not_missing(bank):
+    def smudged(shot):
+        picture, actor = shot.picture(), shot.actors[0]
+        shirt = picture[actor.y + 11 : actor.y + 17, actor.x + 3 : actor.x + 10]
+        shirt[:] = np.roll(shirt, 1, axis=0)
+        return picture
+
+    own = shots(SCRIPTS["STAND-1"], Variation(backdrop=1))
+    pictures = [smudged(shot) if n in (20, 21, 22) else shot.picture() for n, shot in enumerate(own)]
+    summary = judge(bank, numbered(pictures), "STAND-1")
+    assert summary.first_bad_frame == 20 * 12
+    assert summary.dominant_failure_mode in ("content_changed", "wrong_colours")
+
+
+def test_a_prop_that_leaves_late_uncovers_a_backdrop_that_shared_its_outlines_colour(tmp_path):
+    def dithered(shot):
+        y, x = np.indices(shot.ocean.shape)
+        night = np.where((x + y) % 2, 0x101040, paint.BARK_DARK).astype(np.uint32)
+        return paint.painted(night, [*shot.stage.values(), *shot.actors])
+
+    moored, gone = (shots(SCRIPTS["WALK-2"], Variation(raft=raft)) for raft in (3, 0))
+    sailing = moored[:64] + gone[64:]
+    scenes = {"SAIL-1": numbered(map(dithered, sailing), 1)}
+    for name, draw in {"FISHING-1": dithered, "PLAY-1": dithered, "PLAY-2": Shot.picture}.items():
+        scenes[name] = numbered(map(draw, shots(SCENES[name].script, Variation(raft=0))), 1)
+    bank = bank_of(tmp_path / "references", scenes, "demo-island")
+    assert judge(bank, numbered(map(Shot.picture, sailing)), "SAIL-1").verdict == "validated"
