@@ -119,7 +119,8 @@ class Comparison:
             covered_by_other = wrong & (on_pose > 0)
             if (unknown := wrong & ~background.observed[sprite.box.slices]).any():
                 # No dump showed what lies behind him there, so only its colours tell the backdrop.
-                covered_by_other |= unknown & solid(view[sprite.box.slices], self.reference.bank.profile)
+                seen, plate = view[sprite.box.slices], self.registration.plate[sprite.box.slices]
+                covered_by_other |= unknown & solid(seen, self.reference.bank.profile) & differs(seen, plate)
             on_pose[sprite.mask] = Wrong.NOTHING
             on_pose[wrong] = Wrong.MISSING
             on_pose[covered_by_other] = Wrong.CHANGED

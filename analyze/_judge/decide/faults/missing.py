@@ -3,7 +3,7 @@
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
 from analyze.model import Wrong
-from refbank.pixels import count
+from refbank.pixels import count, differs, shifted
 from refbank.scenery import watery
 
 RANK = 40
@@ -12,7 +12,7 @@ RIM = 4
 
 
 def detect(case: Case) -> Defect | None:
-    share = case.evidence.share(Wrong.MISSING) + _share_of_holes_in_stage(case)
+    share = case.evidence.share(Wrong.MISSING) + max(_share_of_holes_in_stage(case), _share_bared(case))
     if share < limit.ONE_KIND and not _looks_uncovered(case):
         return None
     return case.defect("content_missing", f"{case.what()} are missing")
@@ -32,6 +32,18 @@ def _share_of_holes_in_stage(case: Case) -> float:
     # The stage's rim is not in its mask, and is missing along with the rest.
     holes = backdrop & (case.evidence.kinds == Wrong.EXTRA.value)
     return count(holes) / case.evidence.total if count(on_stage) >= 0.5 * count(holes) else 0.0
+
+
+def _share_bared(case: Case) -> float:
+    """What never moves of an actor may be in the plate. Other scenes show the stage that he hides."""
+    registration, found = case.examiner.registration, case.evidence
+    if (stage := registration.reference.record.stage) is None or not found.total:
+        return 0.0
+    usual, (x, y) = registration.reference.bank.stage(stage), registration.stage_at
+    to_box = x - int(usual.offset[0]) - found.box.x, y - int(usual.offset[1]) - found.box.y
+    bared = ~differs(case.view[found.box.slices], shifted(usual.plate, to_box, found.kinds.shape))
+    bared &= shifted(usual.agreed, to_box, found.kinds.shape) & (found.kinds > Wrong.MISSING)
+    return count(bared) / found.total
 
 
 def _looks_uncovered(case: Case) -> bool:
