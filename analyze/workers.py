@@ -1,15 +1,13 @@
 """Sharing a batch among processes, each with the bank open."""
 
 import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TypeVar
 
+from refbank._forks import can_fork, serve_parent
 from refbank._process import claim
 from refbank.bank.reader import Bank
 from refbank.bank.records import BankIndex
@@ -42,18 +40,13 @@ def _in_pool(
     work: Callable[[_Item, Bank], _Result], items: Sequence[_Item], bank: Bank, jobs: int, reporter: Reporter
 ) -> list[_Result | BrokenProcessPool | None]:
     start = (bank.folder, bank.index.model_dump_json())
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(_start_method()), _open_bank, start)
+    context = multiprocessing.get_context("fork" if can_fork() else "spawn")
+    pool = ProcessPoolExecutor(jobs, context, _open_bank, start)
     try:
         futures = [pool.submit(_with_bank, work, item) for item in items]
         return [_outcome(future) for future in reporter.track(futures, len(futures), "Analysing")]
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _start_method() -> str:
-    """A fork needs no imports and shares the parent's memory. It is safe only where there is one thread."""
-    threads = list(Path("/proc/self/task").glob("*"))  # those of C libraries too; only Linux lists them
-    return "fork" if len(threads) == 1 else "spawn"
 
 
 def _outcome(future: Future[_Result]) -> _Result | BrokenProcessPool:
@@ -68,14 +61,7 @@ def _open_bank(folder: Path, index: str) -> None:
     global _bank
     claim()
     _bank = Bank(folder, BankIndex.model_validate_json(index))
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    serve_parent()
 
 
 def _with_bank(work: Callable[[_Item, Bank], _Result], item: _Item) -> _Result:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from refbank.pixels import Mask, Sprite
 
 Bits = NDArray[np.uint64]  # a mask in an eighth of the memory, and of the time to combine it with another
+Places = NDArray[np.intp]  # of pixels, counted row by row
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 

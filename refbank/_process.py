@@ -15,3 +15,7 @@ def claim() -> None:
     # Pillow warns of what our own errors say better. `catch_warnings` is not safe across threads.
     warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
     logging.getLogger("PIL").addHandler(logging.NullHandler())
+
+
+def is_claimed() -> bool:
+    return claim.cache_info().currsize > 0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from refbank import _props
@@ -25,8 +26,8 @@ class Metrics:
 
 def measure(picture: Picture, profile: Profile) -> Metrics:
     sample = np.ascontiguousarray(picture[::SAMPLE_STEP, ::SAMPLE_STEP])
-    beside = picture[::SAMPLE_STEP, 1::SAMPLE_STEP]
-    sums = np.ones(sample.size, np.float64) @ channels(sample).reshape(-1, 4)
+    beside = np.ascontiguousarray(picture[::SAMPLE_STEP, 1::SAMPLE_STEP])
+    sums = cv2.sumElems(channels(sample))
     blue, green, red = (round(float(total) / sample.size, 1) for total in sums[:3])
     edges = count(differs(sample[:, : beside.shape[1]], beside))
     return Metrics(

@@ -1,9 +1,12 @@
 """Picture files to pixels and back. The same pixels give the same Picture, whatever the file's format."""
 
 import io
+import itertools
 import stat
 import struct
 import zlib
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,9 +41,12 @@ class _Refused(Exception):
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if not path.exists() and containers.on_disk(path):
-            return containers.read(path, limits.MAX_FILE_BYTES)
-        status = path.stat()
+        try:
+            status = path.stat()
+        except OSError:
+            if containers.on_disk(path):
+                return containers.read(path, limits.MAX_FILE_BYTES)
+            raise
         if not stat.S_ISREG(status.st_mode):
             raise _unreadable(path, "it is not a regular file")
         if status.st_size > limits.MAX_FILE_BYTES:
@@ -61,6 +67,13 @@ def decode(data: bytes, path: Path) -> Picture:
 
 def read_picture(path: Path) -> Picture:
     return decode(read_bytes(path), path)
+
+
+def read_held(paths: Iterable[Path]) -> Iterator[tuple[Picture, int]]:
+    """Each picture in turn, with the number of files in a row that are the same."""
+    for data, same in itertools.groupby(((read_bytes(path), path) for path in paths), itemgetter(0)):
+        held = [path for _, path in same]
+        yield decode(data, held[0]), len(held)
 
 
 def encode_png(picture: Picture) -> bytes:

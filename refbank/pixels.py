@@ -265,7 +265,7 @@ def share_differing(a: Picture, b: Picture, step: int = 5) -> float:
 def commonest(samples: Picture, valid: Mask | None = None) -> tuple[Picture, NDArray[np.int32]]:
     """Along the first axis, the most frequent valid value and its count. The earliest wins a tie."""
     flat = samples.reshape(len(samples), -1)
-    usable = np.broadcast_to(True, flat.shape) if valid is None else valid.reshape(flat.shape)
+    usable = np.ones(flat.shape, bool) if valid is None else valid.reshape(flat.shape)
     bands = [np.s_[:, start : start + _BAND] for start in range(0, max(flat.shape[1], 1), _BAND)]
     best, votes = map(
         np.concatenate, zip(*(_commonest(flat[band], usable[band]) for band in bands), strict=True)
@@ -275,18 +275,23 @@ def commonest(samples: Picture, valid: Mask | None = None) -> tuple[Picture, NDA
 
 def _commonest(flat: Picture, usable: Mask) -> tuple[Picture, NDArray[np.int32]]:
     best = flat[0].copy()
-    votes = ((flat == best) & usable).sum(axis=0, dtype=np.int32)
-    total = usable.sum(axis=0, dtype=np.int32)
+    votes, total = _tally((flat == best) & usable), _tally(usable)
     open_places = np.flatnonzero(2 * votes < total)
     for candidate in range(1, len(flat)):
         if not open_places.size:
             break
         values, allowed = flat[:, open_places], usable[:, open_places]
-        support = ((values == values[candidate]) & allowed).sum(axis=0, dtype=np.int32)
+        support = _tally((values == values[candidate]) & allowed)
         wins = support > votes[open_places]
         best[open_places[wins]], votes[open_places[wins]] = values[candidate][wins], support[wins]
         open_places = open_places[2 * votes[open_places] < total[open_places]]
     return best, votes
+
+
+def _tally(votes: Mask) -> NDArray[np.int32]:
+    """Bytes add up several times as fast as wider numbers."""
+    total = votes.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(votes)))
+    return np.asarray(total, np.int32)
 
 
 def thumbnail(picture: Picture, size: tuple[int, int] = (48, 36)) -> Bytes:

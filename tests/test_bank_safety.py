@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 
 import pytest
 from commands import analyze, build, contents, copy_of, finish, killed_at, refbank, start
@@ -348,3 +349,17 @@ def test_a_profile_among_the_references_takes_the_place_of_a_shipped_one(world):
     shutil.copy(shipped("config") / "demo-island.toml", own := world / "refbank-profile.toml")
     assert build(world).exit_code == 0
     assert open_bank(world / ".refbank").profile_source == str(own)
+
+
+def test_a_build_in_forked_jobs_gives_the_same_bank_and_keeps_its_surveys(world, small_world):
+    shutil.rmtree(world / ".refbank")
+    assert finish(start_build(world, "--jobs", "2")).returncode == 0
+    alone, forked = ({p.name for p in root.glob(".refbank/*/*")} for root in (small_world, world))
+    assert forked == alone
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are jobs forked")
+def test_a_killed_job_is_named_and_leaves_the_old_bank(growing):
+    done = finish(start_build(growing, "--jobs", "2", prelude=killed_at("layers/")))
+    assert done.returncode == 2 and "A job was killed" in done.stderr
+    assert "PLAY-2" not in open_bank(growing / ".refbank").scenes

@@ -46,6 +46,7 @@ class Terminal(Reporter):
             return self._logged(items, total, label)
         from tqdm import tqdm
 
+        tqdm.monitor_interval = 0  # its thread would outlast the bar, and no worker could be forked
         return iter(tqdm(items, label, total, leave=False, mininterval=0.2, delay=0.5))
 
     def _logged(self, items: Iterable[_Item], total: int, label: str) -> Iterator[_Item]:

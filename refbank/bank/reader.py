@@ -52,7 +52,7 @@ class Bank:
     """Takes and poses are known by their place in `takes` and `poses`."""
 
     def __init__(self, folder: Path, index: BankIndex, threads: int = 1) -> None:
-        self.folder, self.index, self._threads = folder, index, threads
+        self.folder, self.index, self.threads = folder, index, threads
         self.profile, self.takes = brought_up_to_date(index.profile, index.profile_source), index.takes
         self.scenes: dict[str, list[int]] = {}  # each with its takes
         for number, take in enumerate(index.takes):
@@ -80,7 +80,7 @@ class Bank:
 
     @cached_property
     def embedder(self) -> Embedder:
-        return reopen_embedder(self.index.embedder, self._threads)
+        return reopen_embedder(self.index.embedder, self.threads)
 
     @cached_property
     def poses(self) -> NDArray[np.void]:

@@ -121,14 +121,18 @@ class Store:
     def __init__(self, folder: Path, waited: bool = False) -> None:
         self.folder, self.waited = folder, waited
         self._sha256: dict[str, str] = {}
-        self._by_key = {
-            (name.split("/")[0], parts[1]): name
-            for name in _stored_names(folder)
-            if (parts := _STORED_NAME.fullmatch(name)) and parts[1]
-        }
+        self.refresh()
         self.previous: BankIndex | None = None
         with suppress(BankError):
             self.previous = read_index(folder)
+
+    def refresh(self) -> None:
+        """Lets `find` see what has been stored since, also by the writer's workers."""
+        self._by_key = {
+            (name.split("/")[0], parts[1]): name
+            for name in _stored_names(self.folder)
+            if (parts := _STORED_NAME.fullmatch(name)) and parts[1]
+        }
 
     def put(self, kind: str, suffix: str, data: bytes, key: str = "") -> str:
         """Store the data and return its name. With a key, a later build can find it again."""

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import numpy as np
 
+from refbank._forks import in_forks
 from refbank._lessons import read_lessons
 from refbank._memory import jobs_for
 from refbank._scene_entries import idle_entries
@@ -30,7 +31,7 @@ from refbank.errors import BankError
 from refbank.pictures import encode_png, read_picture
 from refbank.pixels import Sprite
 from refbank.profile import Profile, guess_profile, load_profile
-from refbank.progress import Reporter, in_threads
+from refbank.progress import Reporter
 from refbank.references import References, find_references
 from refbank.scenelist import read_scene_list
 from refbank.semantics.documents import documents_inputs, make_documents
@@ -82,7 +83,13 @@ def build_bank(request: BuildRequest, reporter: Reporter | None = None) -> Built
         if store.waited:  # perhaps for an approval, which changes the references
             references = find_references(request.references)
         before = {(take.scene, take.variant): take for take in store.previous.takes} if store.previous else {}
-        prints = [fingerprint(take, before.get((take.scene, take.variant))) for take in references.takes]
+        prints = in_forks(
+            lambda take: fingerprint(take, before.get((take.scene, take.variant))),
+            references.takes,
+            request.jobs,
+            reporter,
+            "Reading",
+        )
         kept = Settings(
             _relative(request.references, folder),
             _relative(Path(source), folder) if Path(source).is_file() else source,
@@ -184,20 +191,20 @@ def _build_parts(
 ) -> tuple[dict[str, object], int]:
     builder, numbers = TakeBuilder(references, prints, profile, store), range(len(references.takes))
     jobs = jobs_for(jobs, max(read_picture(take.frames[-1].path).size for take in references.takes))
-    stages = builder.learn_stages(in_threads(builder.survey, numbers, jobs, reporter, "Surveying"))
-    screens = find_screens(references, builder.survey_of, profile)
+    stages = builder.learn_stages(in_forks(builder.survey, numbers, jobs, reporter, "Surveying"))
+    screens = find_screens(references, builder.stored_survey, profile)
     screen_records = [
         ScreenRecord(kind=k, file=store.put("screens", ".png", encode_png(p))) for k, p in screens
     ]
     screens_key = key_of([screen.file for screen in screen_records])
-    takes = in_threads(
+    takes = in_forks(
         lambda take: builder.split(take, stages, screens, screens_key), numbers, jobs, reporter, "Splitting"
     )
 
     dimensions = embedder.embed([Sprite.whole(np.zeros((8, 8), np.uint32))]).shape[1]
-    threads = jobs if embedder.name == "builtin" else 1  # a model has threads of its own
-    vectors = in_threads(
-        lambda take: builder.embed(take, embedder, dimensions), takes, threads, reporter, "Embedding"
+    workers = jobs if embedder.name == "builtin" else 1  # a model has threads of its own
+    vectors = in_forks(
+        lambda take: builder.embed(take, embedder, dimensions), takes, workers, reporter, "Embedding"
     )
     firsts = np.cumsum([0, *(take.pose_count for take in takes)]).tolist()
     takes = [

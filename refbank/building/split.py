@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refbank._arrays import fingerprint
+from refbank._arrays import Places, fingerprint
 from refbank.bank._known import Cycle, distinct_rows
 from refbank.bank.layers import TakeLayers, packed_sprite, unpacked_sprite
 from refbank.bank.records import NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
@@ -16,8 +16,8 @@ from refbank.building.screens import Kind, Screen, same_screen
 from refbank.building.thresholds import CUT_SHARE
 from refbank.framemeta import read_frame_meta
 from refbank.metrics import Metrics, measure
-from refbank.pictures import decode, read_bytes
-from refbank.pixels import Box, Bytes, Palette, Picture, Sprite, centred, share_differing, thumbnail
+from refbank.pictures import decode, read_bytes, read_held
+from refbank.pixels import Box, Bytes, Mask, Palette, Picture, Sprite, centred, share_differing, thumbnail
 from refbank.profile import Profile
 from refbank.references import Take
 from refbank.scenery import is_black_screen, screen_type_of_scene
@@ -60,15 +60,14 @@ def split(take: Take, plate: Plate, whole: bool, screens: list[Screen], profile:
 def _prefix(take: Take, plate: Picture, screens: list[Screen]) -> list[str]:
     """What each frame before the scene's first one is."""
     kinds: list[str] = []
-    for frame in take.frames:
-        picture = decode(read_bytes(frame.path), frame.path)
+    for picture, held in read_held(frame.path for frame in take.frames):
         kind: Kind | None = next((kind for kind, screen in screens if same_screen(picture, screen)), None)
         if kind or is_black_screen(picture):
-            kinds.append(kind or "black")
+            kinds += [kind or "black"] * held
         elif picture.shape[1] * 2 <= plate.shape[1] or (
             screens and "title" not in kinds and _is_far(picture, plate)
         ):
-            kinds.append("unknown")  # a boot screen, if a title follows
+            kinds += ["unknown"] * held  # a boot screen, if a title follows
         else:
             break
     while kinds and kinds[-1] == "unknown":
@@ -96,8 +95,7 @@ class _Poses:
         self.packed: list[bytes] = []
 
     def add(self, picture: Picture, frame: int) -> int:
-        self._note_phase(picture.ravel()[self._ambient])
-        sprite = Sprite.cut(picture, self._foreground(picture))
+        sprite = Sprite.cut(picture, self._foreground(picture, self._cycling(picture)))
         if (key := fingerprint(sprite)) not in self._number_of:
             self._number_of[key] = len(self.rows)
             start = self.rows[-1][7] + self.rows[-1][8] if self.rows else 0
@@ -126,21 +124,22 @@ class _Poses:
             distinct_rows(list(self._phases.values())),
         )
 
-    def _note_phase(self, colours: Picture) -> None:
+    def _cycling(self, picture: Picture) -> Places:
+        """The places that show a colour of what cycles there. Notes the phase."""
+        colours = picture.ravel().take(self._ambient)
+        fitting = self._ambient_palette.holds(colours)
         if (key := hashlib.sha256(colours.tobytes()).digest()) not in self._phases:
-            new = (colours != self._plate.picture.ravel()[self._ambient]) & self._ambient_palette.holds(
-                colours
-            )
+            new = (colours != self._plate.picture.ravel()[self._ambient]) & fitting
             y, x = np.divmod(self._ambient[new], self._plate.picture.shape[1])
             self._phases[key] = np.stack([x, y, colours[new]], axis=1).astype(np.int32)
+        return self._ambient[fitting]
 
-    def _foreground(self, picture: Picture) -> np.typing.NDArray[np.bool_]:
+    def _foreground(self, picture: Picture, cycling: Places) -> Mask:
         if self._whole:
             return self._plate.known
-        mask: np.typing.NDArray[np.bool_] = picture != self._plate.picture
+        mask: Mask = picture != self._plate.picture
         flat = mask.ravel()
-        flat[self._unknown] = False
-        flat[self._ambient] &= ~self._ambient_palette.holds(picture.ravel()[self._ambient])
+        flat[self._unknown] = flat[cycling] = False
         return mask
 
     def _sprites(self) -> Iterator[Sprite]:

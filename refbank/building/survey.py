@@ -11,7 +11,7 @@ from refbank._arrays import distinct
 from refbank._props import open_sky, under_overlays
 from refbank.bank.layers import Arrays
 from refbank.building import thresholds as limit
-from refbank.pictures import read_picture
+from refbank.pictures import read_held, read_picture
 from refbank.pixels import (
     Mask,
     Palette,
@@ -124,18 +124,17 @@ def _opening(
     screens: list[Picture] = []
     holds: list[int] = []
     start = 0
-    for at, frame in enumerate(take.frames):
-        raw = read_picture(frame.path)
+    for raw, held in read_held(frame.path for frame in take.frames):
         picture = centred(raw, shape)
         if _is_like(picture, scene) or (len(screens) == MAX_OPENERS and differs(picture, screens[-1]).any()):
             break
         if screens and not differs(picture, screens[-1]).any():
-            holds[-1] += 1
+            holds[-1] += held
         elif raw.shape[1] * 2 > shape[1] and not is_black_screen(picture):
             screens.append(picture)
-            holds.append(1)
+            holds.append(held)
         if len(screens) <= 1:
-            start = at + 1
+            start += held
     return screens, holds, min(start, len(take.frames) - 1)
 
 

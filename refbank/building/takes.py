@@ -42,20 +42,19 @@ class TakeBuilder:
         pictorial = {"screen", "backdrop", "overlays", "stage"}
         self._recipe = key_of(limit.RECIPE, profile.model_dump_json(include=pictorial))
         self._survey_files: dict[int, str] = {}
-        self.survey_of = recent(SURVEYS_MB, self._stored_survey)
+        self.survey_of = recent(SURVEYS_MB, self.stored_survey)
 
     def survey(self, take: int) -> Patches | None:
         """Returns what places the take on a stage; None if it can't stand on one."""
-        key = key_of(self._recipe, self._prints[take][1])
-        self._survey_files[take] = self._store.find("work", key) or self._store.put(
-            "work", ".npz", survey(self._references.takes[take], self._profile).packed(), key
-        )
-        looked = self._stored_survey(take)
+        looked = self.stored_survey(take)
         if not looked.on_backdrop and (self._is_whole(take, looked) or self._is_sparse(take)):
             return None
         return Patches(looked.patch_keys, looked.patch_xy, looked.plate.shape, bool(looked.on_backdrop))
 
     def learn_stages(self, patches: list[Patches | None]) -> list[SharedStage]:
+        self._store.refresh()
+        for take in range(len(patches)):  # another process may have stored it, and the store must keep it
+            self._survey_file(take)
         groups = group_by_stage({take: own for take, own in enumerate(patches) if own})
         on_backdrop = [group for group in groups if self.survey_of(min(group)).on_backdrop]
         stages = []
@@ -71,9 +70,9 @@ class TakeBuilder:
     def split(
         self, take: int, stages: list[SharedStage], screens: list[Screen], screens_key: str
     ) -> TakeRecord:
-        source, looked = self._references.takes[take], self.survey_of(take)
+        source, looked = self._references.takes[take], self.stored_survey(take)
         number = next((number for number, stage in enumerate(stages) if take in stage.offsets), None)
-        plate, offset = self._plate(take, None if number is None else stages[number])
+        plate, offset = self._plate(take, looked, None if number is None else stages[number])
         whole = number is None and self._is_whole(take, looked)
         parts = (plate.picture, plate.known, plate.stage, plate.ambient, plate.ambient_colours)
         key = key_of(
@@ -139,18 +138,27 @@ class TakeBuilder:
             vectors[batch] = embedder.embed(views)
         return self._store.put("embeddings", ".npy", packed_array(vectors), key), len(wanted)
 
-    def _plate(self, take: int, stage: SharedStage | None) -> tuple[Plate, Offset]:
+    def _plate(self, take: int, looked: Survey, stage: SharedStage | None) -> tuple[Plate, Offset]:
         if stage is None:
-            return bare_plate(self.survey_of(take)), (0, 0)
-        member = Member(self.survey_of(take), stage.offsets[take])
+            return bare_plate(looked), (0, 0)
+        member = Member(looked, stage.offsets[take])
         pool = [
             Member(self.survey_of(voter), stage.offsets[voter]) for voter in stage.voters if voter != take
         ]
         x, y = (stage.layers.offset + member.offset).tolist()
         return corrected_plate(member, stage.layers, pool, self._profile), (x, y)
 
-    def _stored_survey(self, take: int) -> Survey:
-        return Survey.unpacked(self._store.read(self._survey_files[take]))
+    def stored_survey(self, take: int) -> Survey:
+        """`survey_of` keeps those of the voters, which are asked for again and again."""
+        return Survey.unpacked(self._store.read(self._survey_file(take)))
+
+    def _survey_file(self, take: int) -> str:
+        if take not in self._survey_files:
+            key = key_of(self._recipe, self._prints[take][1])
+            self._survey_files[take] = self._store.find("work", key) or self._store.put(
+                "work", ".npz", survey(self._references.takes[take], self._profile).packed(), key
+            )
+        return self._survey_files[take]
 
     def _is_sparse(self, take: int) -> bool:
         if self._profile.sparse_references is not None:

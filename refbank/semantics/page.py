@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from refbank._forks import in_forks
 from refbank.bank.reader import Bank
+from refbank.progress import Reporter
 from refbank.resources import shipped
 from refbank.semantics._card_labels import cluster_labels, scene_labels
 from refbank.semantics.clusters import Cluster
@@ -27,6 +29,8 @@ def corrections_page(
     groups = _cluster_cards(takes, clusters)
     # In the order of their takes, so that each plate is read once.
     poses = sorted({pose for card in (*scenes, *groups) for pose in card["pictures"]})
+    by_take = [list(own) for _, own in groupby(poses, bank.take_of)]
+    pictures = in_forks(lambda own: _pictures(bank, own), by_take, bank.threads, Reporter(), "Drawing")
     sighted = {actor.name for take in takes for stretch in take.stretches for actor in stretch.actors}
     data = {
         "format_version": FORMAT_VERSION,
@@ -34,13 +38,17 @@ def corrections_page(
         "objects": [subject.name for subject in bank.profile.objects],
         "scenes": scenes,
         "clusters": groups,
-        "pictures": {
-            pose: [bank.take_of(pose).scene, bank.first_frame(pose).number, thumbnail_url(bank, pose)]
-            for pose in poses
-        },
+        "pictures": {pose: picture for own in pictures for pose, picture in own.items()},
     }
     families = sorted({stretch.family.value for take in takes for stretch in take.stretches})
     return _rendered(data, families, [correction.place for correction in unmatched])
+
+
+def _pictures(bank: Bank, poses: Sequence[int]) -> dict[int, tuple[str, int, str]]:
+    return {
+        pose: (bank.take_of(pose).scene, bank.first_frame(pose).number, thumbnail_url(bank, pose))
+        for pose in poses
+    }
 
 
 def _scene_card(bank: Bank, take: TakeLabels) -> _Card | None:

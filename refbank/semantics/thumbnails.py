@@ -15,7 +15,7 @@ JPEG_QUALITY = 70  # every command checksums the page, so it has to stay small
 
 def thumbnail_url(bank: Bank, pose: int) -> str:
     """The foreground and what is around it."""
-    sprite, plate = bank.sprite(pose), bank.layers(int(bank.poses["take"][pose])).plate
+    sprite, plate = bank.sprite(pose), bank.plate(int(bank.poses["take"][pose]))
     view = _around(sprite.box, plate.shape)
     part = channels(sprite.moved((-view.x, -view.y)).over(plate[view.slices]))
     if (scale := SIDE / max(view.width, view.height)) < 1:

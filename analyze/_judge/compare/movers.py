@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.register.landmarks import Landmarks
+from refbank._arrays import Places
 from refbank.pixels import (
     Box,
     Mask,
@@ -25,7 +26,6 @@ from refbank.pixels import (
 )
 
 SIDE = 4  # of the squares that are looked up
-Places = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
