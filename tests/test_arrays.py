@@ -1,4 +1,5 @@
 import gc
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -6,8 +7,11 @@ from worlds import dumps_of, judge
 
 from analyze._judge.compare.claims import Claim, Entry, objection, same, unchecked
 from analyze._judge.compare.sheet import Sheet
+from analyze._judge.read import footage
 from refbank._arrays import as_bits, as_mask, distinct, fingerprint
 from refbank._memory import jobs_for, recent
+from refbank.demo import Variation
+from refbank.pictures import decode
 from refbank.pixels import Palette, Sprite, commonest
 
 SHAPES = [(1, 1), (3, 7), (8, 8), (45, 67)]
@@ -91,3 +95,19 @@ def test_a_judged_runs_ledger_is_freed_without_the_garbage_collector(demo_bank):
         assert sheets() == before
     finally:
         gc.enable()
+
+
+def test_a_screen_that_recurs_in_a_batch_is_decoded_twice_at_most(demo_bank, monkeypatch):
+    decoded = Counter()
+    monkeypatch.setattr(footage, "decode", lambda data, path: decoded.update([data]) or decode(data, path))
+    pictures = dumps_of("PLAY-2", Variation(backdrop=1, clouds=5, interval=48))
+    summaries = [judge(demo_bank, pictures, "PLAY-2") for _ in range(4)]
+    assert max(decoded.values()) == 2
+    assert summaries[0].verdict == "validated" and summaries[1:] == summaries[:-1]
+
+
+def test_noise_on_a_boot_screen_is_wrong_after_runs_with_a_clean_one(demo_bank):
+    pictures = dumps_of("PLAY-2", Variation(interval=24))
+    noisy = pictures | {24: np.random.default_rng(5).integers(0, 1 << 24, pictures[48].shape, np.uint32)}
+    verdicts = [judge(demo_bank, own, "PLAY-2").first_bad_frame for own in (pictures, noisy) * 2]
+    assert verdicts == [None, 24] * 2

@@ -2,6 +2,7 @@
 
 # Memory and effort
 PICTURE_CACHE_BYTES = 160 * 2**20  # an ordinary run fits; a longer one is decoded again as needed
+RECURRING_BYTES = 16 * 2**20  # of pictures that are kept from run to run: a dozen boot screens
 FOREGROUND_CACHE = 200  # dumps
 SAMPLE_DUMPS = 20  # for what is estimated once a playing, or looked up in one round
 PATH_DUMPS = 2000  # that the path through all takes is laid through; a longer run is sampled

@@ -1,5 +1,6 @@
 """What drifts across a known backdrop, such as clouds: each is a known one, or looks like one."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -63,8 +64,12 @@ def _found(setting: Setting, name: str, blob: Sprite) -> Iterator[Sprite]:
     known = setting.registration.reference.bank.known.all("drifter", name)
     fitting = [one for one in known if one.box.width <= blob.box.width + 1 and one.area <= 2 * blob.area]
     pixels = np.ascontiguousarray(blob.pixels)
+    ways = np.s_[:, :], np.s_[:, ::-1]
+    for one, way in itertools.product((one for one in fitting if one.mask.shape == pixels.shape), ways):
+        if np.array_equal(one.mask[way], blob.mask):  # most stand alone, and need no search
+            yield Sprite(blob.x, blob.y, one.pixels[way], blob.mask)
     for one in sorted(fitting, key=lambda one: abs(one.area - blob.area))[: limit.TIED_POSES]:
-        for way in (np.s_[:, :], np.s_[:, ::-1]):
+        for way in ways:
             turned = Sprite(0, 0, np.ascontiguousarray(one.pixels[way]), np.ascontiguousarray(one.mask[way]))
             at, share = Landmarks.of(turned.pixels, turned.mask, 64).search(pixels, blob.mask)
             if share >= limit.IN_PLACE:

@@ -71,7 +71,10 @@ class Sheet:
             if entry.variation:
                 self._variations[entry.variation] = None
                 entry = replace(entry, variation=None)
-            self._move(bits if claim.firm else bits & self._bits[WRONG], entry)
+            if claim.firm:
+                self._move(bits, entry)
+            else:
+                self._move(bits & self._bits[WRONG], entry, [WRONG])
 
     def inherited(self, changed: Bits) -> "Sheet":
         """For a dump that equals this sheet's picture, except where it has changed."""
@@ -102,12 +105,12 @@ class Sheet:
                 lines.append(Line(entry, pixels, bounds(as_mask(bits, self._shape)) if is_placed else whole))
         return Account(tuple(lines), tuple(self._variations))
 
-    def _move(self, bits: Bits, to: Entry) -> None:
+    def _move(self, bits: Bits, to: Entry, holders: Iterable[Entry] = ()) -> None:
+        """`holders` are the only entries that may have some of the bits, where that is known."""
         if to not in self._bits:
-            self._bits[to] = np.zeros_like(bits)
+            self._bits[to] = np.zeros(bits.shape, bits.dtype)
         if bits.any():
             others = ~bits
-            self._bits = {
-                entry: own | bits if entry == to else own & others for entry, own in self._bits.items()
-            }
+            self._bits |= {entry: self._bits[entry] & others for entry in holders or self._bits}
+            self._bits[to] = self._bits[to] | bits
             self._open = None

@@ -42,8 +42,10 @@ def align(
         paces = [factor / slot_length for factor in (1, 0.8, 0.62, 0.45)] + paces[::2]
     rows = [own[slot_poses].astype(np.float32) for own in costs[:TRIAL_DUMPS]]
     start = np.linspace(0, limit.LATE_START_COST, length, dtype=np.float32)
-    tables = [_forward(start, rows, gaps * pace) for pace in paces]
-    totals = np.array([table[-1].min() for table in tables])
+    tables, totals = dict[int, list[Scores]](), np.full(len(paces), np.inf, np.float32)
+    for n in dict.fromkeys([len(paces) - 1, *range(len(paces))]):  # the observed pace is likely the best
+        tables[n] = _forward(start, rows, gaps * paces[n], float(totals.min() + limit.RATE_TIE))
+        totals[n] = tables[n][-1].min()
     order = np.argsort(totals, kind="stable").tolist()
     if len(costs) > TRIAL_DUMPS:
         return [Path(_in_stretches(start, costs, gaps * paces[order[0]], slot_poses), paces[order[0]])]
@@ -104,11 +106,15 @@ def ways_to(
     return off_pace + (advance < 0) * loop_cost
 
 
-def _forward(start: Scores, rows: list[Scores], steps: NDArray[np.float64]) -> list[Scores]:
-    """For each dump, the least cost of reaching each slot."""
+def _forward(
+    start: Scores, rows: list[Scores], steps: NDArray[np.float64], most: float = np.inf
+) -> list[Scores]:
+    """For each dump, the least cost of reaching each slot. It ends where all cost more than `most`."""
     table = [start + rows[0]]
     for row, expected in zip(rows[1:], steps.tolist(), strict=False):
-        table.append(np.minimum(onward(table[-1], expected), table[-1].min() + limit.JUMP_COST) + row)
+        if (least := table[-1].min()) > most:
+            break
+        table.append(np.minimum(onward(table[-1], expected), least + limit.JUMP_COST) + row)
     return table
 
 

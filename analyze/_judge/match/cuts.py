@@ -86,5 +86,5 @@ def _scenery(registration: Registration) -> tuple[Mask, Mask]:
     moving = prop_region(
         registration.framing.view_shape, [p for p in props if p.moving_colours], registration.stage_at
     )
-    in_view = registration.outside_overlay & registration.placed(layers.known)
+    in_view = registration.outside_overlay & registration.known
     return in_view[::STEP, ::STEP], (moving | registration.placed(layers.ambient))[::STEP, ::STEP]

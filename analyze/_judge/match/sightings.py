@@ -126,7 +126,7 @@ class Lookout:
 
 def _visible(registration: Registration, shot: Shot) -> Mask:
     seen = registration.outside_overlay if shot.metrics.telemetry_present else registration.in_view
-    return seen & registration.placed(registration.reference.layers.known)
+    return seen & registration.known
 
 
 def _is_distinctive(registration: Registration, pose: int, shot: Shot) -> bool:

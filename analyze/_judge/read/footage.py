@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
@@ -30,7 +31,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 @dataclass(frozen=True, eq=False)
 class Shot:
-    key: str
+    key: str  # of its content
     load: Callable[[], Picture]
     shape: tuple[int, ...]
     metrics: Metrics
@@ -102,6 +103,31 @@ class Footage:
         return self.cache.get(shot.key, shot.load)
 
 
+class _Recurring:
+    """Every run of a batch has the same boot screens. A picture that comes a second time is kept."""
+
+    def __init__(self) -> None:
+        self._seen: LRUCache[str, None] = LRUCache(limit.PATH_DUMPS)
+        self._kept: LRUCache[str, tuple[Picture, Metrics, Profile]] = LRUCache(
+            limit.RECURRING_BYTES, lambda kept: min(kept[0].nbytes, limit.RECURRING_BYTES)
+        )
+        self._lock = Lock()
+
+    def get(self, key: str, profile: Profile, make: Callable[[], Picture]) -> tuple[Picture, Metrics]:
+        with self._lock:
+            kept, recurs = self._kept.get(key), key in self._seen
+            self._seen[key] = None
+        if not kept or kept[2] is not profile:
+            kept = (picture := make()), measure(picture, profile), profile
+            if recurs:
+                with self._lock:
+                    self._kept[key] = kept
+        return kept[:2]
+
+
+_recurring = _Recurring()
+
+
 def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, reporter: Reporter) -> Footage:
     cache = PictureCache()
     shots: dict[str, Shot] = {}
@@ -112,8 +138,9 @@ def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, report
             data = _bytes_of(file)
             sha256 = hashlib.sha256(data).hexdigest()
             if (key := sha256[:24]) not in shots:
-                picture = cache.get(key, lambda: decode(data, file.path))
-                shots.setdefault(key, _shot(key, picture, lambda: _read_again(file, key), profile))
+                picture, metrics = _recurring.get(key, profile, lambda: decode(data, file.path))
+                cache.get(key, lambda: picture)
+                shots.setdefault(key, _shot(key, picture, lambda: _read_again(file, key), metrics))
         except UnreadablePicture as error:
             return Dump(file, None, str(error).replace(str(file.path), file.path.name), sha256)
         return Dump(file, shots[key], None, sha256)
@@ -129,7 +156,9 @@ def is_video(files: Sequence[FrameFile]) -> bool:
 
 def footage_of(files: Sequence[FrameFile], pictures: Sequence[Picture], profile: Profile) -> Footage:
     """For pictures that are already in memory."""
-    shots = [_shot(str(n), picture, picture.copy, profile) for n, picture in enumerate(pictures)]
+    shots = [
+        _shot(_key_of(picture), picture, picture.copy, measure(picture, profile)) for picture in pictures
+    ]
     return Footage([Dump(file, shot) for file, shot in zip(files, shots, strict=True)], shots, PictureCache())
 
 
@@ -140,8 +169,12 @@ def spread(items: Sequence[_Item], most: int) -> list[_Item]:
     return [items[round(n * (len(items) - 1) / max(most - 1, 1))] for n in range(most)]
 
 
-def _shot(key: str, picture: Picture, load: Callable[[], Picture], profile: Profile) -> Shot:
-    return Shot(key, load, picture.shape, measure(picture, profile), is_black_screen(picture))
+def _shot(key: str, picture: Picture, load: Callable[[], Picture], metrics: Metrics) -> Shot:
+    return Shot(key, load, picture.shape, metrics, is_black_screen(picture))
+
+
+def _key_of(picture: Picture) -> str:
+    return f"{picture.shape}{hashlib.sha256(picture.tobytes()).hexdigest()[:24]}"
 
 
 def _bytes_of(file: FrameFile) -> bytes:

@@ -64,9 +64,19 @@ class Registration:
         return region(shape, boxes if boxes or ignored.mask else [Box(0, 0, *shape[::-1])])
 
     @cached_property
+    def on_screen(self) -> Mask:
+        """The part of the view that shows the reference's screen."""
+        return self.framing.visible(self.reference.shape)
+
+    @cached_property
+    def known(self) -> Mask:
+        """Where the reference has a picture."""
+        return self.placed(self.reference.layers.known)
+
+    @cached_property
     def in_view(self) -> Mask:
         """The reference's screen, less what is ignored all the time."""
-        seen = self.framing.visible(self.reference.shape)
+        seen = self.on_screen.copy()
         for ignored in self.counting.ignored:
             if not ignored.frames:
                 seen &= ~self.area_of(ignored)

@@ -67,7 +67,7 @@ class Setting:
 def plain_setting(registration: Registration, samples: list[Sample]) -> Setting:
     """The reference's own, under the overlays that the run shows."""
     layers, overlays = registration.reference.layers, _overlays(registration, samples)
-    visible = registration.in_view & registration.placed(layers.known)
+    visible = registration.in_view & registration.known
     for _, mask in overlays:
         visible &= ~mask
     ambient = ((registration.placed(layers.ambient), layers.ambient_palette),) if layers.ambient.any() else ()

@@ -58,7 +58,7 @@ def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
 
 def _uncovered(setting: Setting) -> Mask:
     registration = setting.registration
-    uncovered = registration.framing.visible(registration.reference.shape)
+    uncovered = registration.on_screen.copy()
     for _, mask in setting.overlays:
         uncovered &= ~mask
     return uncovered
@@ -85,10 +85,7 @@ def _foreign(setting: Setting, within: Mask) -> Mask:
         return found
     if profile.water.empty:
         return noise(setting.picture, within) & ~noise(registration.plate, within).any()
-    things = (
-        solid(setting.picture[area], profile)
-        & (within & registration.placed(registration.reference.layers.known))[area]
-    )
+    things = solid(setting.picture[area], profile) & (within & registration.known)[area]
     # Beside the stage, a thin thing may be its rim.
     things &= opened(things, 2) | ~registration.placed(registration.reference.scenery)[area]
     for box, piece in blobs(things, 0, limit.PROP_CHANGE):
@@ -101,7 +98,7 @@ def _foreign(setting: Setting, within: Mask) -> Mask:
 def _cut_edges(setting: Setting, theirs: Backdrop, behind: Mask) -> Mask:
     """Straight edges, unless the known backdrop has them too. A cloud or a moon has short ones."""
     registration, profile = setting.registration, setting.registration.reference.bank.profile
-    unseen = behind & ~registration.placed(registration.reference.layers.known)
+    unseen = behind & ~registration.known
     if unseen.any():  # an actor may be there
         behind = behind & ~(unseen & grown(body_of(setting.picture, profile), 2))
     plain = behind & ~grown(profile.sky.holds(setting.picture), 1)

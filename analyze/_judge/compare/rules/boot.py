@@ -34,7 +34,7 @@ def _variants(terms: Terms, boot: str) -> Iterator[Claim]:
         registration.reference.bank.profile.variants,
         (registration.stage_at, registration.framing.screen_at),
     )
-    in_view = registration.framing.visible(registration.reference.shape) & (setting.visible | setting.free)
+    in_view = registration.on_screen & (setting.visible | setting.free)
 
     def is_shown(variant: Variant) -> bool | None:
         return shows(variant, setting.picture, in_view, *at)

@@ -22,4 +22,5 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     lacking[area] = pose.mask & moment.setting.registration.differs(moment.view[area], pose.pixels)
     there[area] = pose.mask & ~lacking[area]
     yield Claim(Entry("same"), there, firm=True)
-    yield Claim(Entry("wrong"), lacking & moment.setting.visible, firm=True)
+    if lacking[area].any():
+        yield Claim(Entry("wrong"), lacking & moment.setting.visible, firm=True)

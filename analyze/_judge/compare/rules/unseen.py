@@ -14,9 +14,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     reference = registration.reference
     if not open_.any():
         return
-    unseen = (
-        open_ & ~registration.placed(reference.layers.known) & registration.framing.visible(reference.shape)
-    )
+    unseen = open_ & ~registration.known & registration.on_screen
     if unseen.any():
         palette = moment.setting.palette if reference.has_stage else None
         yield unchecked(unseen & ~garbage(moment.view, unseen, palette), "what the reference has out of view")
