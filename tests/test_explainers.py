@@ -12,7 +12,7 @@ from standins import FakeExplainer, chat_endpoint, serving, tiny_florence2
 
 from refbank import explainers
 from refbank.errors import ModelUnavailable
-from refbank.explainers import describe, endpoint, local, open_explainer
+from refbank.explainers import describe, endpoint, local, open_explainer, smolvlm
 from refbank.explainers.base import PROMPT
 from refbank.pixels import from_rgb, to_rgb
 from refbank.profile import Profile, Subject
@@ -46,7 +46,9 @@ def broken(florence, tmp_path):
 @pytest.fixture
 def loads(monkeypatch):
     names, load = [], local.LocalModel.load
-    monkeypatch.setattr(local.LocalModel, "load", lambda self: names.append(self.name) or load(self))
+    monkeypatch.setattr(
+        local.LocalModel, "load", lambda self, *how: names.append(self.name) or load(self, *how)
+    )
     return names
 
 
@@ -54,7 +56,11 @@ def disc(colour=(255, 0, 0)):
     return from_rgb(cv2.circle(np.full((240, 320, 3), 255, np.uint8), (160, 120), 80, colour, -1))
 
 
-def test_real_smolvlm_sees_a_red_disc_and_is_asked_once(loads):
+@pytest.mark.parametrize("bfloat16", [False, True], ids=["int8", "bfloat16"])
+def test_real_smolvlm_sees_a_red_disc_and_is_asked_once(loads, monkeypatch, bfloat16):
+    if bfloat16 and not smolvlm._has_bfloat16():
+        pytest.skip("this processor has no bfloat16")
+    monkeypatch.setattr(smolvlm, "_has_bfloat16", lambda: bfloat16)
     seen = describe(open_explainer("smolvlm-256m"), disc(), PROFILE)
     assert "red" in seen.caption.lower()
     assert (seen.model, seen.actors, seen.live_content) == ("HuggingFaceTB/SmolVLM-256M-Instruct", (), False)

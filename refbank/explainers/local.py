@@ -71,8 +71,8 @@ class LocalModel:
         ]
         return LocalModel(model, folder, kind, key_of(*hashes).hex())
 
-    def load(self) -> tuple[Any, Any]:
-        """The processor and the network."""
+    def load(self, bfloat16: bool = False) -> tuple[Any, Any]:
+        """The processor and the network. In fp32, most CPUs are far faster than at the weights' 16 bits."""
         import torch
         from safetensors import safe_open
 
@@ -81,13 +81,13 @@ class LocalModel:
         transformers.logging.disable_progress_bar()
         processor = transformers.AutoProcessor.from_pretrained(self.folder, trust_remote_code=False)
         config = transformers.AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
-        # fp32, because most CPUs are far slower at the 16 bits that the weights are stored in. Reading them
-        # one at a time keeps the file from being mapped beside its copy, which takes half as much again.
+        dtype = torch.bfloat16 if bfloat16 else torch.float32
+        # Reading them one at a time keeps the file from being mapped beside its copy.
         with safe_open(self.folder / WEIGHTS, "pt", backend="pread") as file:
-            weights = {name: file.get_tensor(name).float() for name in file.offset_keys()}
+            weights = {name: file.get_tensor(name).to(dtype) for name in file.offset_keys()}
         architecture = transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)]
         network, report = architecture.from_pretrained(
-            None, config=config, state_dict=weights, dtype=torch.float32, output_loading_info=True
+            None, config=config, state_dict=weights, dtype=dtype, output_loading_info=True
         )
         if missing := sorted(report["missing_keys"]):  # transformers has made them up at random
             raise ModelUnavailable(f"{self.folder / WEIGHTS} lacks {missing[0]}.")

@@ -47,16 +47,25 @@ class SmolVLM:
             do_image_splitting=False,  # each tile would cost as much as the whole picture
             return_tensors="pt",
         )
-        patches = network.model.vision_model(pixel_values=inputs["pixel_values"][0]).last_hidden_state
+        pixels = inputs["pixel_values"][0].to(network.dtype)
+        patches = network.model.vision_model(pixel_values=pixels).last_hidden_state
         prompt = network.get_input_embeddings()(inputs["input_ids"])
         prompt[inputs["input_ids"] == network.config.image_token_id] = network.model.connector(patches)[0]
         return prompt
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        processor, network = self._files.load()
-        _quantise(network.model.vision_model)  # in int8 the language model rambles, and gains little
+        processor, network = self._files.load(bfloat16 := _has_bfloat16())
+        if not bfloat16:
+            _quantise(network.model.vision_model)  # in int8 the language model rambles, and gains little
         return processor, network
+
+
+def _has_bfloat16() -> bool:
+    """Whether the processor itself multiplies the numbers that the model was trained in."""
+    import torch
+
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))  # older torch can't say
 
 
 def _quantise(tower: Any) -> None:
