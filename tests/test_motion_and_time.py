@@ -229,3 +229,16 @@ def test_while_two_scenes_are_alike_it_is_the_expected_one_that_plays(tmp_path, 
     short = judge(bank, dumps(court, 4, until=22), scene)
     assert (hung.dominant_failure_mode, hung.best_global_match_scene) == ("frozen", scene)
     assert (short.dominant_failure_mode, short.best_global_match_scene) == ("ended_early", scene)
+
+
+def test_a_small_thing_that_is_gone_from_most_dumps_between_ticks_is_no_flicker(banks):
+    pictures = dumps(court, 4, phase=1)
+    pictures |= {tick: court(tick, ball=0) for tick in (21, 25, 33, 37, 45, 49)}
+    summary = judge(banks(court, 4), pictures, "GAME-1")
+    assert (summary.verdict, summary.first_bad_frame) == (REGRESSION, 21)
+
+
+@pytest.mark.parametrize(("ticks", "is_fault"), [((21,), False), ((21, 25), True)])
+def test_a_new_colour_is_no_flicker_if_a_frame_would_have_caught_it(banks, ticks, is_fault):
+    pictures = dumps(court, 4, phase=1) | {tick: court(tick, ball=0x00F8F8) for tick in ticks}
+    assert (judge(banks(court, 4), pictures, "GAME-1").verdict == REGRESSION) == is_fault

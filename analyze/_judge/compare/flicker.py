@@ -18,7 +18,7 @@ from analyze._judge.match.playing import Playing
 from analyze._judge.read.footage import Frame
 from analyze._judge.register.screens import BLANK_SCREENS
 from analyze.model import Wrong
-from refbank.pixels import shifted
+from refbank.pixels import count, shifted
 
 WHY = "flicker that sparse references may have skipped"
 DOUBT = "a dump differs briefly, in what the sparse reference may have skipped"
@@ -51,21 +51,19 @@ def without_flicker(
         return [own for own in found if own[-1].frame.index + 1 not in faulty]
 
     def excuse(streak: _Streak, doubt: str | None = None) -> None:
-        if all(map(look.could_be_flicker, streak)):
+        if lasting.isdisjoint(streak) and all(map(look.could_be_flicker, streak)):
             changed.update({p.frame.index: accounts[p.frame.index].excused(WHY, doubt) for p in streak})
 
     if not playing.recognised:
         return changed
+    lasting = {place for spell in _spells(streaks(), playing) if look.is_lasting(spell) for place in spell}
     # A speck in nearly every dump is a fault, unless the reference itself shows things that come and go.
     is_steady = not reference.flickers and sum(map(len, streaks())) >= limit.MOSTLY * len(playing.places)
     for streak in streaks():
         specks = [
             place for place in streak if pixels(place) <= min(reference.usual_change, limit.FLICKER_SPECK)
         ]
-        if specks and (
-            look.is_gone_by_the_tick(streak)
-            or not (look.stays_put(streak) or look.stays_damaged(streak, or_gone=True))
-        ):
+        if specks and (look.is_gone_by_the_tick(streak) or not look.stays_put(streak)):
             excuse(specks, DOUBT if is_steady else None)
     brief = [own for own in streaks() if len(own) <= limit.FLICKER_DUMPS or not look.lasts(own)]
     blamed = sum(map(len, brief))
@@ -84,6 +82,18 @@ def without_flicker(
         elif is_rare:
             excuse(streak, DOUBT)
     return changed
+
+
+def _spells(streaks: list[_Streak], playing: Playing) -> list[_Streak]:
+    """Streaks joined across a lone dump that confirms nothing. Small things aren't missed in every one."""
+    unsure, spells = {place.frame.index for place in playing.places if not place.exact}, list[_Streak]()
+    for streak in streaks:
+        before = streak[0].frame.index - 1
+        if spells and before in unsure and spells[-1][-1].frame.index == before - 1:
+            spells[-1] = spells[-1] + streak
+        else:
+            spells.append(streak)
+    return spells
 
 
 @dataclass(frozen=True)
@@ -120,6 +130,18 @@ class _Look:
         """So long that a frame of the reference would have caught it."""
         frames = places[-1].frame.number - places[0].frame.number if places else 0
         return len(places) >= limit.MIN_DUMPS and frames >= self.playing.reference.interval
+
+    def is_lasting(self, spell: _Streak) -> bool:
+        """Something is gone, or has colours that the game never uses, for longer than a frame's time."""
+        if spell[-1].frame.number - spell[0].frame.number < self.playing.reference.interval:
+            return False
+        is_gone = not self.is_gone_by_the_tick(spell) and self.stays_damaged(spell, or_gone=True)
+        return is_gone or all(map(self._has_foreign_colours, spell))
+
+    def _has_foreign_colours(self, place: Place) -> bool:
+        found, examiner = self.evidence_of(place.frame), self.playing.examiner
+        seen = examiner.registration.view(place.frame.shot)[found.box.slices][found.kinds > 0]
+        return count(~self.playing.reference.palette.holds(seen)) >= limit.SPECK_AREA
 
     @property
     def has_sure_clock(self) -> bool:
