@@ -43,6 +43,11 @@ class Background:
     variations: list[Variation] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def observed(self) -> Mask:
+        """As a Setting has it. Here the whole picture is taken on trust."""
+        return np.ones(self.picture.shape, bool)
+
 
 def reference_background(registration: Registration, visible: Mask) -> Background:
     layers = registration.reference.layers

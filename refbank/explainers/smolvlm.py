@@ -65,7 +65,8 @@ def _has_bfloat16() -> bool:
     """Whether the processor itself multiplies the numbers that the model was trained in."""
     import torch
 
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))  # older torch can't say
+    can_say = hasattr(torch.cpu, "get_capabilities")  # an older torch can't
+    return can_say and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _quantise(tower: Any) -> None:

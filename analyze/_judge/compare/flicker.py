@@ -56,7 +56,8 @@ def without_flicker(
 
     if not playing.recognised:
         return changed
-    lasting = {place for spell in _spells(streaks(), playing) if look.is_lasting(spell) for place in spell}
+    spells = _spells(streaks(), playing, lambda place: pixels(place) <= limit.FLICKER_SPECK)
+    lasting = {place for spell in spells if look.is_lasting(spell) for place in spell}
     # A speck in nearly every dump is a fault, unless the reference itself shows things that come and go.
     is_steady = not reference.flickers and sum(map(len, streaks())) >= limit.MOSTLY * len(playing.places)
     for streak in streaks():
@@ -84,12 +85,13 @@ def without_flicker(
     return changed
 
 
-def _spells(streaks: list[_Streak], playing: Playing) -> list[_Streak]:
-    """Streaks joined across a lone dump that confirms nothing. Small things aren't missed in every one."""
+def _spells(streaks: list[_Streak], playing: Playing, is_speck: Callable[[Place], bool]) -> list[_Streak]:
+    """Specks are joined across a lone dump that confirms nothing: their loss is not noticed in every one."""
     unsure, spells = {place.frame.index for place in playing.places if not place.exact}, list[_Streak]()
     for streak in streaks:
         before = streak[0].frame.index - 1
-        if spells and before in unsure and spells[-1][-1].frame.index == before - 1:
+        follows = spells and before in unsure and spells[-1][-1].frame.index == before - 1
+        if follows and is_speck(spells[-1][-1]) and is_speck(streak[0]):
             spells[-1] = spells[-1] + streak
         else:
             spells.append(streak)
