@@ -15,7 +15,9 @@ CORPORA = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 GENERATED = {"make_castaway.py": ["--quick"], "make_port.py": [], "make_damage.py": [], "make_field.py": []}
 RECORDED = ["ps1-suite", "acid2", "mealybug", "mgba-cinema", "pngsuite-tiny"]
 
-# The least share of right answers. A cut has few runs, so one miss may be several percent.
+FLAWLESS = {"make_castaway.py", "ps1-suite"}  # held to no miss at all
+
+# For the others, the least share of right answers. A cut has few runs, so one miss may be several percent.
 LEAST = {
     "faulty_not_validated": 1.0,
     "healthy_validated": 0.95,
@@ -43,7 +45,7 @@ def cut_down(corpus: Path) -> None:
     (corpus / "truth.json").write_text(json.dumps(truth))
 
 
-def shortfalls_on(corpus: Path, work: Path) -> list[str]:
+def shortfalls_on(corpus: Path, work: Path, is_flawless: bool) -> list[str]:
     run("score.py", corpus, work)
     result = json.loads((work / "score.json").read_text())
     if not result["totals"]:
@@ -51,7 +53,7 @@ def shortfalls_on(corpus: Path, work: Path) -> list[str]:
     short = [
         f"{question}: {right} of {asked}"
         for question, (right, asked) in result["totals"].items()
-        if right < LEAST.get(question, 0) * asked
+        if right < (1 if is_flawless else LEAST.get(question, 0)) * asked
     ]
     return [*short, *result["misses"]] if short else []
 
@@ -66,10 +68,10 @@ def main() -> None:
             run(script, corpus := Path(scratch, "corpus"), *flags)
             if not flags:
                 cut_down(corpus)
-            misses += shortfalls_on(corpus, Path(scratch, "work"))
+            misses += shortfalls_on(corpus, Path(scratch, "work"), script in FLAWLESS)
     for name in RECORDED:
         with tempfile.TemporaryDirectory() as scratch:
-            misses += shortfalls_on(CORPORA / name, Path(scratch))
+            misses += shortfalls_on(CORPORA / name, Path(scratch), name in FLAWLESS)
     if misses:
         sys.exit("\n".join(["Misses:", *misses]))
 
