@@ -10,6 +10,8 @@ SEARCH_ROUNDS = 4  # of asking the bank; a story run needs two
 
 # Used throughout
 MOSTLY = 0.8  # of some dumps or pixels; an actor or a flicker spoils the rest
+LARGELY, PARTLY = 0.7, 0.3  # of a thing's pixels, where no more than a rough account of it is asked
+SLIVER = 0.05  # of them is more than its edge or its dither makes
 CONFIRMED = 0.97  # of a pose's pixels are there
 SPRITE_AREA = 24  # less foreground than this is no sprite
 SPECK_AREA = 16  # before another backdrop, stray pixels at a sprite's edge come in smaller pieces
@@ -18,6 +20,7 @@ MIN_DUMPS = 3  # that agree are no accident
 
 # Framing
 MAX_SCALE = 16
+SAME_SCALE = (0.7, 1.6)  # times the reference's side; borders and crops stay within, and doubling does not
 MIN_IN_VIEW = 0.8  # of the reference's picture; overscan crops take under 0.15
 MAX_OVERSCAN = 0.15  # of a side may show picture that the reference lacks
 MAX_LOST = 0.08  # of a side may be cropped, or hidden by two equal black bars; 240 rows for 224 is 0.067
@@ -30,7 +33,7 @@ COLOUR_MAP_GAIN = 0.5  # a colour map must leave at most this much of the error
 MIN_COLOUR_ERROR = 6.0  # mean, of 255; cutting to 15 bits alone makes 4
 SAME_LIGHT = 0.06  # mean error for each level of light, which motion between two frames stays below
 WIDESPREAD = 0.15  # of the lit pixels
-COLOURS_RESTORED = 0.7  # averaged over the reference's colours, so that painting all one colour fails
+COMMON_COLOUR = 0.005  # of the pixels; a map must restore each such colour, so that a flat fill fails
 
 # Triage and sightings
 SCREEN_DIFFERENCE = 0.03  # of a title's lit pixels, such as a blinking prompt
@@ -75,7 +78,6 @@ SPECKLE = 0.002  # of a backdrop is lone pixels; stars make 0.0005
 
 # Naming
 ONE_KIND = 0.85  # of the wrong pixels, for them to be simply missing, mirrored or of one colour map
-MOSTLY_EXTRA = 0.7  # lower, since what is extra also covers the actor
 RIM_COLOUR = 0.02  # of the pixels around a difference; a rarer colour is not the surroundings'
 LIKE_SURROUNDINGS = 0.7  # of the pixels where an actor is gone; the rest is furniture that he hid
 UNLIKE_SURROUNDINGS = 0.25  # of an actor's pixels, at least, have colours that his surroundings lack
@@ -113,6 +115,8 @@ FLICKER_SHARE_OFF_TICKS = 0.4  # where every dump on a tick is right; stale fram
 BETWEEN_TILE = 16
 BETWEEN_FLOOR = 10.0  # mean difference, of 255, that any tile may have
 
+PECULIAR = 0.03  # of the picture is in one frame alone, for a dump that has it to be that frame
+BLINKING = 0.02  # of the frames gain or lose a sprite for that frame alone, where sprites flicker
 MOVED_ON = 0.15  # of what changes between two frames is off, in a dump that lies a tick between them
 
 # The run's clock, and the order of its pictures
@@ -139,6 +143,7 @@ LOST_END = 0.1  # of a timed scene may lie beyond its first or last dump, or und
 SKIP_FACTOR = 6  # a step this many times the usual one skipped part of the scene
 MAX_SKIP = 0.3  # of the scene, beyond the usual step
 END_STEPS = 2  # dump intervals from an end of the scene, where frames of uneven length leave it unsure
+STEADY_STEP = 0.25  # of the expected step, by which a run that plays on may stray
 STILL_SHARE = 0.95  # of its time in one picture makes a scene a still
 SAME_LOOK_COST = 0.04
 SLOWEST_SPEED = 0.5

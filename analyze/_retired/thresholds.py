@@ -22,3 +22,5 @@ WIPE_DUMPS = 0.2  # of the scene's dumps, at most
 RIVAL_HOPE = 0.25  # of the dumps; a rival must have half of them to be the one playing
 HOPEFUL_POSE = 0.7  # of its probes; a prop can hide the rest
 MAX_BAR = 0.05
+MOSTLY_EXTRA = 0.7
+COLOURS_RESTORED = 0.7

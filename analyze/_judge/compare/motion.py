@@ -113,7 +113,7 @@ class SpriteMotion:
 def _has_hole(kinds: Bytes, on_pose: Mask) -> bool:
     """A sprite that is in its very place and only lacks a piece has not moved."""
     missing = kinds == Wrong.MISSING.value
-    if count(missing) < limit.SPRITE_AREA or count(kinds) > 1.1 * count(missing):
+    if count(missing) < limit.SPRITE_AREA or count(missing) < (1 - limit.NEARLY) * count(kinds):
         return False
     return count(grown(missing, 1) & on_pose & ~missing) >= limit.HOLE_RIM and count(missing) < 0.5 * count(
         on_pose
@@ -137,9 +137,9 @@ class CameraMotion:
             return found
         peculiar, low, high, slack = self._around(frame)
         # A dump that has nearly all the pixels peculiar to one frame is that frame, and gets no slack.
-        if count(peculiar) > 0.03 * view.size and count(
+        if count(peculiar) > limit.PECULIAR * view.size and count(
             found.kinds * peculiar[found.box.slices]
-        ) < 0.1 * count(peculiar):
+        ) < limit.NEARLY * count(peculiar):
             return found
         soft = _softened(view)
         outside = self._tiles(cv2.max(cv2.subtract(low, soft), cv2.subtract(soft, high)))

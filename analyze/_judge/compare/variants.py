@@ -1,5 +1,6 @@
 """Whether a picture shows one of the profile's variants."""
 
+from analyze._judge import thresholds as limit
 from refbank.pixels import Mask, Offset, Palette, Picture, count, region
 from refbank.profile import Variant
 from refbank.scenery import boxes_of
@@ -11,7 +12,7 @@ def shows(
     """None where too little of the variant's place is in view to say."""
     boxes = boxes_of(variant, stage_at, screen_at)
     place = region(picture.shape, boxes) & visible
-    if count(place) < 0.7 * sum(box.width * box.height for box in boxes):
+    if count(place) < limit.LARGELY * sum(box.width * box.height for box in boxes):
         return None
     return (
         variant.min_share <= float(Palette(variant.colours).holds(picture[place]).mean()) <= variant.max_share

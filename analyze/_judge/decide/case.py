@@ -81,7 +81,7 @@ class Case:
 
     def place(self, box: Box) -> str:
         height, width = self.examiner.registration.framing.view_shape
-        if box.width > 0.7 * width and box.height > 0.7 * height:
+        if min(box.width / width, box.height / height) > limit.LARGELY:
             return "across the picture"
         position = position_of(box, width, height)
         return "at the centre" if position == "center" else f"at {position.replace('-', ' ')}"
@@ -117,7 +117,7 @@ class Case:
         reference = self.examiner.registration.reference
         if reference.is_plain:  # nothing says what is an actor
             return "the picture"
-        if self.share_on_pose() >= 0.4:
+        if self.share_on_pose() >= limit.PARTLY:
             return "the actor"
         near_stage = self.examiner.registration.placed(reference.footprint)[self.evidence.box.slices]
         is_on_stage = 2 * count(near_stage & (self.evidence.kinds > 0)) >= self.evidence.total

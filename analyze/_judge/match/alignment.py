@@ -16,6 +16,7 @@ from analyze._judge import thresholds as limit
 from analyze._judge.match.ranking import Scores
 
 PACES = (1.0, 0.7, 1.4, 0.45, 2.0, 0.27, 3.0, 0.14)  # times the pace at which the dumps span the scene once
+SPEEDS = (1, 0.8, 0.62, 0.45)  # of a timed reference's; a port runs at full speed or somewhat below
 TRIAL_DUMPS = 150  # that the paces are tried on
 MAX_CELLS = 2_000_000  # of the cost table; a longer run is aligned a stretch at a time
 
@@ -38,8 +39,8 @@ def align(
         return [Path(np.array([int(own[slot_poses].argmin()) for own in costs]), 0.0)]
     once = length / (gaps.sum() + float(np.median(gaps)))
     paces = [once * factor for factor in PACES] + observed_paces(costs, gaps, slot_poses)
-    if slot_length:  # a port runs at full speed or somewhat below
-        paces = [factor / slot_length for factor in (1, 0.8, 0.62, 0.45)] + paces[::2]
+    if slot_length:
+        paces = [factor / slot_length for factor in SPEEDS] + paces[::2]
     rows = [own[slot_poses].astype(np.float32) for own in costs[:TRIAL_DUMPS]]
     start = np.linspace(0, limit.LATE_START_COST, length, dtype=np.float32)
     tables, totals = dict[int, list[Scores]](), np.full(len(paces), np.inf, np.float32)

@@ -1,31 +1,23 @@
 """Cutting a run into playings of some takes."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 from analyze._judge import thresholds as limit
-from analyze._judge.match.clock import find_clock
 from analyze._judge.match.clocking import as_far_as_sure, clocked, in_lockstep, is_outdone
 from analyze._judge.match.cuts import find_cuts
-from analyze._judge.match.placing import Matcher
+from analyze._judge.match.joints import mended
 from analyze._judge.match.playing import Playing, core_of, follow
+from analyze._judge.match.reel import Reel
 from analyze._judge.match.scouting import Scout
-from analyze._judge.match.settling import settle
 from analyze._judge.match.sightings import Lookout
 from analyze._judge.match.timeline import Timeline
 from analyze._judge.match.turns import Turn, find_turns
-from analyze._judge.register.screens import with_transitions
+from analyze._judge.match.vetting import is_by_chance, is_convincing
 
 
 class Cutter:
     def __init__(self, scout: Scout, wanted: Lookout, is_expected: bool) -> None:
         self.wanted, self._is_expected, self._allowed = wanted, is_expected, scout.allowed
-        viewpoint, self._frames = wanted.viewpoint, scout.footage.frames
-        kinds = with_transitions(
-            [frame.shot for frame in self._frames], viewpoint.screens, viewpoint.registration
-        )
-        self._screens = {frame.index: kind for frame, kind in zip(self._frames, kinds, strict=True)}
-        self._matchers: dict[object, Matcher] = {}
+        self._reel = Reel(scout, wanted, is_expected)
+        self._frames, self._screens, self._matcher = self._reel.frames, self._reel.screens, self._reel.matcher
         self._timed: Turn | None = None
 
     def cut(self, lookouts: list[Lookout]) -> Timeline:
@@ -38,12 +30,12 @@ class Cutter:
         else:
             turns = self._turns(lookouts, cuts, range(len(self._frames)))
             main = self._main(turns)
-        kept = self._beside([t for t in turns if t is main or self._is_convincing(t, main)], main)
+        kept = self._beside([t for t in turns if t is main or is_convincing(self._reel, t, main)], main)
         if self._is_expected and (
             lost := {t.lookout for t in turns} - {t.lookout for t in kept} - {self.wanted}
         ):
             return self.cut([own for own in lookouts if own not in lost])
-        if main and kept == [main] and self._is_expected and self._is_by_chance(main):
+        if main and kept == [main] and self._is_expected and is_by_chance(self._reel, main):
             kept, main = [], None
         playings = self._followed(kept, main)
         if main is None and (main := self._stand_in(kept)):
@@ -64,19 +56,7 @@ class Cutter:
 
     def _turns(self, lookouts: list[Lookout], cuts: set[int], within: range) -> list[Turn]:
         turns = find_turns(self._frames, lookouts, self.wanted if self._is_expected else None, cuts, within)
-        for n in reversed(range(1, len(turns))):
-            if turns[n].start not in cuts and self._is_opening_of(turns[n - 1], turns[n]):
-                turns[n - 1 : n + 1] = [Turn(turns[n].lookout, turns[n - 1].start, turns[n].stop)]
-        return [part for n, turn in enumerate(turns) for part in self._split(turn, n == 0)]
-
-    def _is_opening_of(self, turn: Turn, after: Turn) -> bool:
-        """A scene that seems to break off, where it has shown only what the next one begins with."""
-        if turn.lookout in (self.wanted, after.lookout) or turn.stop < after.start:
-            return False
-        if not self._is_shared(turn, after.lookout):
-            return False
-        path = self._matcher(turn).paths(self._frames[turn.start : turn.stop])[0]
-        return bool(path.covered().mean() < limit.MIN_COVERAGE)
+        return mended(self._reel, turns, cuts)
 
     def _clocked(self, lookouts: list[Lookout], cuts: set[int]) -> Turn | None:
         """The expected scene, where the run keeps its time and no other scene explains the run better."""
@@ -119,89 +99,12 @@ class Cutter:
                 kept.append(sure)
         return kept
 
-    def _split(self, turn: Turn, is_first: bool) -> Iterator[Turn]:
-        """At each gap that lies outside the scene: it had ended before the gap, or begins only after it.
-
-        Repeated poses, and a pose that a walk meets by chance, can hide that from the path through all takes.
-        """
-        seen = [
-            n
-            for n in range(turn.start, turn.stop)
-            if self._matcher(turn).study(self._frames[n].shot).exact is not None
-        ]
-        start, (opening, closing) = turn.start, turn.lookout.reference.action
-        if (
-            seen
-            and len(seen) <= seen[-1] - seen[0]
-            and turn.lookout.reference.has_stage
-            and not turn.lookout.reference.record.sparse
-        ):
-            path = self._matcher(turn).paths([self._frames[n] for n in seen])[0]
-            for (a, b), (before, after) in zip(pairwise(seen), pairwise(path.slots.tolist()), strict=True):
-                has_ended, begins = closing - before <= path.margin, after - opening <= path.margin
-                is_loop = after < before and has_ended and begins
-                if b > a + 1 and (is_loop or (not is_first and self._is_stray(turn, seen, a, b))):
-                    yield Turn(turn.lookout, start, a + 1)
-                    start = b
-        yield Turn(turn.lookout, start, turn.stop)
-
-    def _is_stray(self, turn: Turn, seen: list[int], a: int, b: int) -> bool:
-        """Whether the gap from a to b parts the scene from a lone pose, as against being a fault in it."""
-        if a != seen[0] and b != seen[-1]:
-            return False
-        if all(turn.lookout.shows_pose(frame.shot) for frame in self._frames[a + 1 : b]):
-            return False
-        rest = seen[1:] if a == seen[0] else seen[:-1]
-        if len(rest) < limit.MIN_DUMPS:
-            return True
-        path = self._matcher(turn).paths([self._frames[n] for n in rest])[0]
-        opening, closing = turn.lookout.reference.action
-        return bool((path.slots[0] - opening if a == seen[0] else closing - path.slots[-1]) <= path.margin)
-
     def _main(self, turns: list[Turn]) -> Turn | None:
         """The first that is more than a glimpse, unless the capture began in the middle of it."""
         own = [turn for turn in turns if turn.lookout is self.wanted or not self._is_expected]
         if len(own) > 1 and own[0].start == 0 and own[1].stop - own[1].start > own[0].stop:
             own = own[1:]
         return max(own, key=lambda turn: min(turn.stop - turn.start, limit.MIN_DUMPS), default=None)
-
-    def _is_convincing(self, turn: Turn, main: Turn | None) -> bool:
-        """Whether a scene that was not asked for is playing, as against a wrong dump that looks like it."""
-        frames, matcher = self._frames[turn.start : turn.stop], self._matcher(turn)
-        reference, sightings = turn.lookout.reference, [turn.lookout.sighting(frame.shot) for frame in frames]
-        seen = [own.pose if own and own.costs is not None else None for own in sightings]
-        fits = [matcher.study(frame.shot).exact for frame in frames]
-        # Actors on a stage look alike, and so do whole pictures. Then some dumps must be the very frames.
-        may_mislead = reference.record.sparse if reference.has_stage else main is not None
-        if reference.is_plain and not main and len(reference.areas) > 2 * limit.MIN_DUMPS:
-            may_mislead = not find_clock(matcher, frames)
-        if self._is_expected and not main and self._is_shared(turn, self.wanted):
-            return False
-        if may_mislead and len(set(fits) - {None}) < min(2, len(reference.areas)):
-            return False
-        fits = seen if reference.record.sparse else fits
-        fitting = sum(pose is not None for pose in fits)
-        if main:
-            is_lively = len(set(seen) - {None}) >= min(limit.MIN_DUMPS, len(reference.areas))
-            return fitting == len(frames) or (is_lively and len(frames) >= limit.MIN_DUMPS)
-        lit = sum(self._screens[frame.index] == "unknown" for frame in self._frames[turn.start :])
-        return fitting >= len(frames) / 2 and fitting >= min(limit.MIN_DUMPS, limit.FOREIGN_SHARE * lit)
-
-    def _is_shared(self, turn: Turn, other: Lookout) -> bool:
-        """Whether all that speaks for the turn's take is in the other too. Two scenes may begin alike."""
-        shots = [frame.shot for frame in self._frames[turn.start : turn.stop]]
-        if not turn.lookout.reference.record.sparse:  # a dump that neither has chooses neither
-            shots = [shot for shot in shots if self._matcher(turn).study(shot).exact is not None] or shots
-        if not all(map(other.shows_pose, shots)):
-            return False
-        theirs = self._matcher(Turn(other, turn.start, turn.stop))
-        return all(theirs.study(shot).exact is not None for shot in shots)
-
-    def _is_by_chance(self, turn: Turn) -> bool:
-        """A few dumps of a broken scene may resemble its poses more than the rest do."""
-        reference, frames = turn.lookout.reference, self._frames[turn.start : turn.stop]
-        is_glimpse = not reference.is_plain and not turn.clock and len(frames) <= limit.MIN_DUMPS
-        return is_glimpse and all(self._matcher(turn).study(frame.shot).exact is None for frame in frames)
 
     def _stand_in(self, others: list[Turn]) -> Turn | None:
         """Where the take never plays: what plays first, else what has its setting, else the run's ending."""
@@ -224,18 +127,6 @@ class Cutter:
         while start and kinds[start - 1] == stuck_on:
             start -= 1
         return Turn(self.wanted, start, stop)
-
-    def _matcher(self, turn: Turn) -> Matcher:
-        # Without a stage or a backdrop that varies, all turns of a take have one setting.
-        is_plain = not turn.lookout.reference.has_stage and not self._allowed & {"backdrop", "props"}
-        is_plain &= not turn.lookout.reference.bank.profile.overlays
-        if (key := turn.lookout if is_plain else (turn.lookout, turn.start, turn.stop)) not in self._matchers:
-            shots = list(dict.fromkeys(frame.shot for frame in self._frames[turn.start : turn.stop]))
-            bare = [f.shot for f in self._frames[: turn.start] if self._screens[f.index] == "ocean"]
-            self._matchers[key] = Matcher(
-                settle(turn.lookout, shots, bare[-1] if bare else None, self._allowed)
-            )
-        return self._matchers[key]
 
     def _followed(self, turns: list[Turn], main: Turn | None) -> dict[Turn, Playing]:
         """The main one has first claim on the dumps between two."""

@@ -78,7 +78,10 @@ def is_frozen(
         if len(stay) >= limit.MIN_DUMPS and stay[-1] - stay[0] > longest:
             return True
     advances, expected = walked.advances, pace * walked.gaps
-    in_step = np.mean(np.abs(advances - expected) <= np.maximum(0.25 * expected, 1)) >= 0.9
+    in_step = (
+        np.mean(np.abs(advances - expected) <= np.maximum(limit.STEADY_STEP * expected, 1))
+        >= 1 - limit.NEARLY
+    )
     passed = alike[np.arange(first, first + max(advances.sum(), int(0.5 * expected.sum())) + 1) % length]
     return float(passed.mean()) ** (len(hold) - 2) < limit.UNLIKELY_HOLD and not in_step
 

@@ -71,8 +71,8 @@ def find_colour_map(
         if not widespread and (reference.record.sparse or not candidate.is_tone_curve):
             continue
         left = differs(candidate.apply(seen), wanted, tolerance)
-        if left.mean() < to_beat and _restored(wanted, left) >= limit.COLOURS_RESTORED:
-            best, to_beat = candidate, 0.5 * float(left.mean())  # a more general map must do clearly better
+        if left.mean() < to_beat and _restored(wanted, left) >= limit.LARGELY:
+            best, to_beat = candidate, limit.COLOUR_MAP_GAIN * float(left.mean())
     return best
 
 
@@ -96,14 +96,14 @@ def _map_of_thumbnails(nearest: list[_Nearest], reference: Reference) -> ColourM
     best, to_beat = None, limit.COLOUR_MAP_GAIN * error
     for candidate in _candidates(seen, wanted) if error > limit.MIN_COLOUR_ERROR else ():
         if (left := _error(candidate.apply(seen), wanted)) < to_beat:
-            best, to_beat = candidate, 0.7 * left
-    return best if nearest[0].likeness > 0.9 else None
+            best, to_beat = candidate, limit.FITS_BETTER * left
+    return best if nearest[0].likeness > limit.IN_PLACE else None
 
 
 def _restored(wanted: Picture, left: Mask) -> float:
     classes = to_15_bits(wanted) & np.uint16(0b11100_11100_11100)
     sizes, wrong = np.bincount(classes), np.bincount(classes, left)
-    common = sizes >= 0.005 * len(wanted)
+    common = sizes >= limit.COMMON_COLOUR * len(wanted)
     return 1 - float((wrong[common] / sizes[common]).mean()) if np.count_nonzero(common) > 1 else 0.0
 
 
@@ -153,7 +153,7 @@ def blind_guesses(view: Picture, reference: Reference) -> Iterator[ColourMap]:
     """Maps to try before the stage is found, when no pixel can yet be paired with the reference's."""
     yield from _swaps()
     gain = float(channels(reference.layers.plate).max()) / max(float(channels(view).max()), 1)
-    if abs(gain - 1) > 0.05:
+    if abs(gain - 1) > limit.SAME_LIGHT:
         yield ColourMap("", _table([np.clip(_UNCHANGED * gain, 0, 255).astype(np.uint8)] * 3))
 
 

@@ -113,10 +113,10 @@ def _axis_scale(dumps: list[Picture], axis: int, wanted: int, lit: int) -> tuple
     """Along x or y: the factors to shrink and enlarge by, the phase, and whether pixels are lost."""
     size = dumps[0].shape[1 - axis]
     ratio = size / wanted
-    if ratio < 0.7:
+    if ratio < limit.SAME_SCALE[0]:
         factor = round(1 / ratio)
-        return 1, factor if factor <= 4 and abs(factor * ratio - 1) < 0.2 else 1, 0, False
-    if ratio < 1.6:
+        return 1, factor if factor <= 4 and abs(factor * ratio - 1) < 1 - limit.MIN_IN_VIEW else 1, 0, False
+    if ratio < limit.SAME_SCALE[1]:
         return 1, 1, 0, False
     lines = [dump.T if axis == 0 else dump for dump in dumps]
     edges = np.flatnonzero(np.any([differs(line[1:], line[:-1]).any(axis=1) for line in lines], axis=0)) + 1

@@ -54,7 +54,7 @@ class Reference:
     @property
     def has_durations(self) -> bool:
         timed = sum(frame.meta is not None and frame.meta.duration_ms is not None for frame in self.frames)
-        return timed > 0.9 * len(self.frames)
+        return timed > limit.MOSTLY * len(self.frames)
 
     @property
     def is_animated(self) -> bool:
@@ -126,7 +126,7 @@ class Reference:
         """Whether seeing each pose says anything. An empty stage does not, nor black unless that is all."""
         dark = np.zeros(len(self.areas), bool)
         for frame in self.frames:
-            dark[frame.pose] = frame.metrics.dark_ratio > 0.999
+            dark[frame.pose] = frame.metrics.dark_ratio == 1
         for pose in np.flatnonzero(dark).tolist():
             dark[pose] = is_black(self.picture(pose)).all()
         return (~dark | dark.all()) & ~((self.areas < limit.SPRITE_AREA) & self.has_actors)
@@ -176,7 +176,7 @@ class Reference:
         blinks = (
             np.maximum(np.minimum(before, after) - at, at - np.maximum(before, after)) >= limit.SPRITE_AREA
         )
-        return blinks.size > 0 and float(blinks.mean()) >= 0.02
+        return blinks.size > 0 and float(blinks.mean()) >= limit.BLINKING
 
     @cached_property
     def landmarks(self) -> Landmarks:

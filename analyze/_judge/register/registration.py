@@ -140,7 +140,7 @@ def _stage_places(registration: Registration, view: Picture) -> Iterator[Offset]
     reference = registration.reference
     for guess in blind_guesses(view * registration.outside_overlay, reference) if reference.has_stage else ():
         at, share = reference.landmarks.search(guess.apply(view))
-        if share >= limit.IN_PLACE - 0.1:
+        if share >= limit.MOSTLY:
             yield at
 
 
@@ -153,7 +153,7 @@ def placed(framed: Registration, shots: list[Shot]) -> Registration:
     # Without a stage to go by, only a near-perfect match shows that the whole picture is shifted.
     at, needed = (
         framed.at,
-        max(in_place + 0.1, limit.STAGE_SHOWN if reference.has_stage else limit.IN_PLACE),
+        max(in_place + limit.CLEARLY_BETTER, limit.STAGE_SHOWN if reference.has_stage else limit.IN_PLACE),
     )
     for shot in spread(sample[len(sample) // 3 :][::-1], 4 if reference.has_stage else 2):
         shift, share = reference.landmarks.search(framed.view(shot))

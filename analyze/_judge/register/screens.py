@@ -45,7 +45,7 @@ def known_screens(framed: Registration) -> dict[Shot, ScreenType]:
             return "black"
         if (
             shot.metrics.telemetry_present
-            and shot.metrics.dark_ratio > 0.8
+            and shot.metrics.dark_ratio > limit.MOSTLY
             and is_black_screen(framed.view(shot), framed.outside_overlay)
         ):
             return "black"
@@ -60,7 +60,7 @@ def known_screens(framed: Registration) -> dict[Shot, ScreenType]:
 def is_bare_backdrop(shot: Shot, registration: Registration) -> bool:
     reference, profile = registration.reference, registration.reference.bank.profile
     if not registration.framing.fits or (
-        not profile.water.empty and shot.metrics.water_ratio < 0.8 * BACKDROP_WATER_SHARE
+        not profile.water.empty and shot.metrics.water_ratio < limit.MOSTLY * BACKDROP_WATER_SHARE
     ):
         return False
     if reference.has_stage and registration.stage_agreement(shot) >= limit.STAGE_SHOWN:
@@ -68,7 +68,7 @@ def is_bare_backdrop(shot: Shot, registration: Registration) -> bool:
     if profile.water.empty:
         return reference.has_stage and _same_outside_stage(registration.view(shot), registration)
     view, visible = registration.view(shot), registration.outside_overlay
-    stage_area = count(reference.layers.stage) or 0.05 * view.size
+    stage_area = count(reference.layers.stage) or limit.SLIVER * view.size
     return count(opened(solid(view, profile), 1) & visible) < limit.BARE_BACKDROP_SOLID * stage_area
 
 
@@ -120,4 +120,4 @@ def is_less_of(shot: Shot, screen: Shot, registration: Registration) -> bool:
 
 def _same_outside_stage(view: Picture, registration: Registration) -> bool:
     behind = registration.outside_overlay & ~registration.placed(registration.reference.layers.stage)
-    return bool(behind.any()) and float(differs(view, registration.plate)[behind].mean()) < 0.3
+    return bool(behind.any()) and float(differs(view, registration.plate)[behind].mean()) < limit.PARTLY

@@ -79,7 +79,10 @@ def _one_part(case: Case, examiner: Sprites) -> Defect | None:
         if sprite.mask.size
         else sprite.mask
     )
-    if not limit.SPRITE_AREA <= count(absent) <= 0.6 * sprite.area or count(absent) < 0.3 * found.total:
+    if (
+        not limit.SPRITE_AREA <= count(absent) <= limit.LARGELY * sprite.area
+        or count(absent) < limit.PARTLY * found.total
+    ):
         return None
     shift, share = find_shift(examiner, case.shot, Sprite(sprite.x, sprite.y, sprite.pixels, absent))
     box, extra = (
@@ -87,8 +90,10 @@ def _one_part(case: Case, examiner: Sprites) -> Defect | None:
         found.kinds == Wrong.EXTRA.value,
     )
     accounts_for_extra = (
-        count(extra[box.grown(2).moved((-found.box.x, -found.box.y)).slices]) >= 0.7 * count(extra) > 0
+        count(extra[box.grown(2).moved((-found.box.x, -found.box.y)).slices])
+        >= limit.LARGELY * count(extra)
+        > 0
     )
-    if share < 0.9 or shift == (0, 0) or not accounts_for_extra:
+    if share < limit.IN_PLACE or shift == (0, 0) or not accounts_for_extra:
         return None
     return case.defect("displaced", f"the actor {{place}} is displaced, {in_words(shift)}")

@@ -9,7 +9,7 @@ ADVICE = "Check that the picture is restored behind what moves, and that nothing
 
 
 def detect(case: Case) -> Defect | None:
-    if case.evidence.share(Wrong.EXTRA) < limit.MOSTLY_EXTRA:
+    if case.evidence.share(Wrong.EXTRA) < limit.LARGELY:  # it also covers the actor
         return None
     if case.examiner.registration.reference.is_plain and not _is_added(case):
         return None

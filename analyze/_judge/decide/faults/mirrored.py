@@ -24,16 +24,16 @@ def detect(case: Case) -> Defect | None:
         return None
     seen = examiner.comparison.foreground_sprite(case.shot)
     if not seen.mask.size or (
-        found.share(Wrong.EXTRA) >= 0.98 and examiner.registration.sprite(case.pose).area
+        found.share(Wrong.EXTRA) >= limit.CONFIRMED and examiner.registration.sprite(case.pose).area
     ):
         return None
     wrong = shifted(found.kinds > 0, (found.box.x - seen.x, found.box.y - seen.y), seen.mask.shape)
     # Each sprite is mirrored in its own place, so one piece of the foreground is tried at a time.
     for box, piece in blobs(seen.mask, 1, limit.SPRITE_AREA)[:2]:
         pixels = seen.pixels[box.slices]
-        if count(piece & wrong[box.slices]) >= 0.3 * count(piece):
+        if count(piece & wrong[box.slices]) >= limit.PARTLY * count(piece):
             mirrored = _likeness(case, pixels[:, ::-1], piece[:, ::-1])
-            if mirrored >= limit.ONE_KIND and mirrored > _likeness(case, pixels, piece) + 0.05:
+            if mirrored >= limit.ONE_KIND and mirrored > _likeness(case, pixels, piece) + limit.SLIVER:
                 case.leads.reward("mirrored")
                 return case.defect("content_changed", "the actor {place} is mirrored")
     return None
@@ -42,7 +42,7 @@ def detect(case: Case) -> Defect | None:
 def _likeness(case: Case, pixels: Picture, mask: Mask) -> float:
     marks, best = Landmarks.of(np.ascontiguousarray(pixels), mask, 96), 0.0
     for sprite in map(case.examiner.registration.sprite, case.likely_poses()):
-        if sprite.area and best < 0.97:
+        if sprite.area and best < limit.CONFIRMED:
             behind = case.examiner.background.picture[sprite.box.slices]
             best = max(
                 best, marks.search(np.where(sprite.mask, sprite.pixels, behind), grown(sprite.mask, 1))[1]

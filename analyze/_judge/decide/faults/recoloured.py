@@ -36,15 +36,15 @@ def _follows_a_map(case: Case, pose: int, found: Evidence) -> bool:
     wanted, seen = colour_classes(expected[wrong]), case.view[area][wrong]
     if purity(wanted, seen) < limit.ONE_KIND:
         return False
-    common = np.flatnonzero(np.bincount(wanted) >= 0.05 * len(wanted))
-    if count(np.bincount(colour_classes(seen)) >= 0.05 * len(seen)) < min(len(common), 2):
+    common = np.flatnonzero(np.bincount(wanted) >= limit.SLIVER * len(wanted))
+    if count(np.bincount(colour_classes(seen)) >= limit.SLIVER * len(seen)) < min(len(common), 2):
         return False  # many colours become one: a blot
     if case.examiner.registration.reference.is_plain and min(case.like_surroundings) >= limit.ONE_KIND:
         return False  # the same colours in another shape, such as another digit
     # A wrong colour changes every pixel of that colour nearby, and a blot on a plain area does not.
     around = np.isin(colour_classes(expected), common) & closed(wrong, 3)
-    on_actor = found.share(Wrong.CHANGED) > 0.9 and found.total >= 0.05 * sprite.area
-    return count(wrong & around) >= 0.7 * count(around) > 0 and (len(common) > 1 or on_actor)
+    on_actor = found.share(Wrong.CHANGED) >= limit.ONE_KIND and found.total >= limit.SLIVER * sprite.area
+    return count(wrong & around) >= limit.LARGELY * count(around) > 0 and (len(common) > 1 or on_actor)
 
 
 def purity(cause: NDArray[np.uint16], effect: Picture) -> float:
