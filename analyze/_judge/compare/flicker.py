@@ -64,7 +64,10 @@ def without_flicker(
         specks = [
             place for place in streak if pixels(place) <= min(reference.usual_change, limit.FLICKER_SPECK)
         ]
-        if specks and (look.is_gone_by_the_tick(streak) or not look.stays_put(streak)):
+        if specks and (
+            look.is_gone_by_the_tick(streak)
+            or not (look.stays_put(streak) or look.stays_damaged(streak, or_gone=True))
+        ):
             excuse(specks, DOUBT if is_steady else None)
     brief = [own for own in streaks() if len(own) <= limit.FLICKER_DUMPS or not look.lasts(own)]
     blamed = sum(map(len, brief))
