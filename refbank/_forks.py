@@ -21,9 +21,8 @@ _work: Callable[[int], Any]
 
 def can_fork() -> bool:
     """A fork needs no imports and shares the parent's memory. It is safe only where there is one thread."""
-    return (
-        len(list(Path("/proc/self/task").glob("*"))) == 1
-    )  # those of C libraries too; only Linux lists them
+    threads = list(Path("/proc/self/task").glob("*"))  # those of C libraries too; only Linux lists them
+    return len(threads) == 1
 
 
 def in_forks(

@@ -31,8 +31,10 @@ def outside_claims(timeline: Timeline, frame: Frame) -> Iterator[Claim]:
     main = timeline.main
     if _has_noise(registration, frame.shot) and (found := _counted_noise(registration, view, screen)).any():
         is_fair = not any(noise(picture, found).any() for picture in _known_screens(registration))
-        usual = count(noise(_opening_picture(main), everywhere, limit.NEARLY_NOISE)) if main else 0
-        if is_fair and usual < count(found) / 2:
+        if is_fair and (
+            not main
+            or count(noise(_opening_picture(main), everywhere, limit.NEARLY_NOISE)) < count(found) / 2
+        ):
             yield objection(found, "content_extra", "the screen shows noise")
     elif main and main.recognised and screen == "unknown" and frame.shot.shape == registration.framing.shape:
         scene = _opening_picture(main)

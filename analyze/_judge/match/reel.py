@@ -12,7 +12,7 @@ class Reel:
     """`wanted` is the take that was asked for: the expected one, or only a guess."""
 
     def __init__(self, scout: Scout, wanted: Lookout, is_expected: bool) -> None:
-        self.wanted, self.is_expected, self._allowed = wanted, is_expected, scout.allowed
+        self.wanted, self.is_expected, self.allowed = wanted, is_expected, scout.allowed
         viewpoint, self.frames = wanted.viewpoint, scout.footage.frames
         kinds = with_transitions(
             [frame.shot for frame in self.frames], viewpoint.screens, viewpoint.registration
@@ -22,12 +22,12 @@ class Reel:
 
     def matcher(self, turn: Turn) -> Matcher:
         # Without a stage or a backdrop that varies, all turns of a take have one setting.
-        is_plain = not turn.lookout.reference.has_stage and not self._allowed & {"backdrop", "props"}
+        is_plain = not turn.lookout.reference.has_stage and not self.allowed & {"backdrop", "props"}
         is_plain &= not turn.lookout.reference.bank.profile.overlays
         if (key := turn.lookout if is_plain else (turn.lookout, turn.start, turn.stop)) not in self._matchers:
             shots = list(dict.fromkeys(frame.shot for frame in self.frames[turn.start : turn.stop]))
             bare = [f.shot for f in self.frames[: turn.start] if self.screens[f.index] == "ocean"]
             self._matchers[key] = Matcher(
-                settle(turn.lookout, shots, bare[-1] if bare else None, self._allowed)
+                settle(turn.lookout, shots, bare[-1] if bare else None, self.allowed)
             )
         return self._matchers[key]
