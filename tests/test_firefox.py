@@ -84,12 +84,14 @@ def test_decisions_go_along_from_page_to_page_and_are_saved(firefox, analyzed):
 
     firefox.find("[aria-label='Tick seam']").click()
     firefox.press("i")
+    corner = firefox.find("#picker iframe").rect
     firefox.client.switch_to_frame(firefox.find("#picker iframe"))
     firefox.expect("#viewer[aria-busy=false] #dragging", "Drag")
     canvas = firefox.find("#panes canvas").rect
-    x, y = round(canvas["x"] + canvas["width"] / 2), round(canvas["y"] + canvas["height"] / 2)
+    x = round(corner["x"] + canvas["x"] + canvas["width"] / 2)
+    y = round(corner["y"] + canvas["y"] + canvas["height"] / 2)
+    firefox.client.switch_to_frame()  # the picker's frame is gone when the drag ends
     firefox.drag((x, y), (x + 30, y + 20))
-    firefox.client.switch_to_frame()
     firefox.expect("#list-decisions", "4 decisions")
     firefox.find("#save-decisions").click()
     file = firefox.downloaded("decisions.json")

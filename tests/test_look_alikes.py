@@ -81,6 +81,16 @@ def test_a_shared_opening_belongs_to_the_scene_that_goes_on(bank, scene):
     assert [segment.scene for segment in summary.segments if segment.scene] == [scene]
 
 
+def test_a_shared_opening_belongs_to_a_scene_whose_sparse_reference_skipped_it(tmp_path):
+    scripts = SCRIPTS | {name: SCENES[name].script for name in ("FISHING-1", "PLAY-2")}
+    scripts["CRAB-1"] = lambda: [*strolling(12), *crabbing(60, 184)]
+    scenes = {name: numbered([shot.picture() for shot in shots(own)], 1) for name, own in scripts.items()}
+    played = list(scenes["CRAB-1"].values())
+    scenes["CRAB-1"] = numbered(played[::4], 4)
+    summary = judge(bank_of(tmp_path / "references", scenes, "demo-island"), numbered(played), "CRAB-1")
+    assert [segment.scene for segment in summary.segments if segment.scene] == ["CRAB-1"]
+
+
 def test_an_actor_who_never_leaves_his_place_and_is_drawn_otherwise_is_not_missing(bank):
     def smudged(shot):
         picture, actor = shot.picture(), shot.actors[0]

@@ -11,7 +11,8 @@ from worlds import bank_of, changed, dumps_of, judge, judgement_of, write_frames
 
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import SCENES, Variation, paint, screens, write_references, write_run
-from refbank.demo.backdrop import backdrop
+from refbank.demo.backdrop import HORIZON, backdrop
+from refbank.demo.island import WAVE_PHASES
 from refbank.demo.shots import Shot
 from refbank.pictures import encode_png
 from refbank.profile import find_profile
@@ -51,6 +52,15 @@ def speckled(picture):
     return picture
 
 
+def triangle(left, base, colour):
+    def draw(picture):
+        for row in range(14):
+            picture[base - row, left + row : left + 30 - row] = colour
+        return picture
+
+    return draw
+
+
 DAMAGE = {
     "flat": filled(np.s_[:], paint.SEA),
     "noise in the sea's colours": filled(np.s_[205:240], SEAS),
@@ -60,6 +70,7 @@ DAMAGE = {
     "a thin solid thing": filled(np.s_[210:213, 20:45], paint.RED),
     "shuffled": shuffled,
     "speckled": speckled,
+    "dashes in a colour that no backdrop has": filled(np.s_[215:230:5, 10:110:4], paint.RED),
 }
 DAMAGE_TO_THE_KNOWN = {
     "upside down": np.flipud,
@@ -72,6 +83,8 @@ DAMAGE_TO_THE_KNOWN = {
     ),
     "a hole in a cloud": filled(np.s_[31:37, 52:58], paint.SKY),
     "a small patch": filled(np.s_[220:226, 20:26], paint.SEA_DEEP),
+    "a scatter of single pixels": filled(np.s_[210:235:8, 10:110:8], paint.SKY),
+    "a cloud without shading": triangle(140, 72, paint.WHITE),
 }
 
 
@@ -275,3 +288,71 @@ def test_what_is_uncovered_after_the_scene_may_have_the_colours_of_the_runs_back
     scene = [shot.picture() for shot in play_2()]
     without_raft = [shot.picture([]) for shot in play_2(replace(CLEAR, raft=0))[:2]]
     assert verdict_on(bank_with(tmp_path, scene), map(at_dusk, [*scene, *without_raft])) == "validated"
+
+
+def sister(picture):
+    """The same sea with its ripples elsewhere."""
+    picture[HORIZON:] = np.roll(picture[HORIZON:], 90, axis=1)[:, ::-1]
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (np.copy, "validated"),
+        (triangle(20, 225, paint.SKY), "visually_close_semantically_wrong"),
+        (triangle(150, 25, paint.SEA), "visually_close_semantically_wrong"),
+        (triangle(150, 70, paint.WHITE), "visually_close_semantically_wrong"),
+        (filled(np.s_[62:70:4, 120:220:2], paint.WHITE), "visually_close_semantically_wrong"),
+    ],
+    ids=["healthy", "sky in the sea", "sea in the sky", "a cloud without shading", "dots in the sky"],
+)
+def test_a_sister_of_a_known_backdrop_is_laid_out_like_it(tmp_path, change, verdict):
+    bank = bank_with(tmp_path, [shot.picture() for shot in play_2(Variation(clouds=2))])
+    summary = judge(bank, on_backdrop(CLEAR, lambda sea: change(sister(sea))), "PLAY-2")
+    assert (summary.verdict, "an unknown backdrop" in whys(summary)) == (verdict, True)
+
+
+def test_the_references_backdrop_may_not_come_back_in_a_part_of_another(demo_bank):
+    pictures, look = on_backdrop(UNKNOWN, np.copy), SCENES["PLAY-2"].look
+    area = np.s_[210:235, 10:60]
+
+    def patched(picture):
+        picture[area] = backdrop(look.backdrop, look.night, look.clouds)[area]
+        return picture
+
+    summary = judge(demo_bank, changed(pictures, patched, since=384), "PLAY-2")
+    assert (summary.verdict, summary.first_bad_frame) == ("visually_close_semantically_wrong", 384)
+
+
+def test_specks_that_come_later_on_another_backdrop_are_wrong(demo_bank):
+    specks = filled(np.s_[210:235:8, 10:110:8], paint.WHITE)
+    summary = judge(demo_bank, changed(on_backdrop(UNKNOWN, np.copy), specks, since=312), "PLAY-2")
+    assert (summary.verdict, summary.first_bad_frame) == ("visually_close_semantically_wrong", 312)
+
+
+@pytest.fixture(scope="module")
+def patient_bank(tmp_path_factory):
+    """Each pose of PLAY-2 is held for six steps of the waves."""
+    shots = [Shot(SCENES["PLAY-2"], CLEAR, step // 6, step).picture() for step in range(240)]
+    return bank_with(tmp_path_factory.mktemp("patient"), shots)
+
+
+@pytest.mark.parametrize(
+    ("stride", "waves_stop_at", "verdict"),
+    [
+        (1, 240, "validated"),
+        (1, 0, "inconclusive"),
+        (1, 120, "inconclusive"),
+        (WAVE_PHASES, 240, "validated"),
+    ],
+    ids=["rolling", "standing", "stopping", "dumped in step with them"],
+)
+def test_waves_must_move_where_the_dumps_are_dense_enough_to_show_it(
+    patient_bank, stride, waves_stop_at, verdict
+):
+    shots = [
+        Shot(SCENES["PLAY-2"], CLEAR, step // 6, min(step, waves_stop_at)) for step in range(0, 240, stride)
+    ]
+    summary = judge(patient_bank, {10 * stride * n: s.picture() for n, s in enumerate(shots)}, "PLAY-2")
+    assert (summary.verdict, "stands still" in summary.reason) == (verdict, verdict == "inconclusive")

@@ -74,6 +74,7 @@ SEAM_SHARE = 0.9  # of a row changes at a horizon; under 0.6 at a wave
 MORE_SEAMS = 3  # bands of 16 rows with a horizon, beyond those of a backdrop in other colours
 OWN_COLOURS = 0.93  # of a picture's colours, in a scrambled copy of it; MOSTLY, in a sister backdrop
 FLAT_DETAIL = 0.15  # times the known backdrop's; a night has 0.4 times a day's
+COLOUR_REACH = 0.11  # of the height, from the rows where a sister backdrop has a colour; three seas need 0.09
 SPECKLE = 0.002  # of a backdrop is lone pixels; stars make 0.0005
 
 # Naming
@@ -154,6 +155,7 @@ HOLD_FACTOR = 2.5  # times the reference's own hold, since frames differ in dura
 LONGEST_FRAME = 220  # emulator frames that one frame of unknown duration can last, on a slow port
 LONGEST_ANIMATED_FRAME = 20  # the same where waves keep the engine updating
 IDLE_FRAMES = 0.1  # of the frames repeat a pose, where they do; 0.3 or more with waves, and 0.02 without
+STANDING_DUMPS = 8  # in a row with one phase of a cycle; dumps in step with it drift out of a phase sooner
 UNLIKELY_HOLD = 1e-4  # chance of dumps meeting one pose so often by luck
 
 # Retrieval

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
-from analyze._judge.register.looks import level_seams
 from analyze._judge.register.registration import Registration
 from analyze._judge.register.setting import Setting
 from analyze.model import Mode
 from refbank._arrays import distinct
 from refbank.pixels import Mask, Offset, Palette, Picture, colour_classes, count, differs, shifted, to_grey
 
-_TILE = 16  # pixels a side
+TILE = 16  # pixels a side
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +62,7 @@ def unlike_tiles(picture: Picture, known: Backdrop, within: Mask) -> float:
 
 def _unlike_tiles(picture: Picture, known: Picture, shared: Mask, within: Mask) -> float:
     def tiles(mask: Mask) -> int:
-        size = max(mask.shape[1] // _TILE, 1), max(mask.shape[0] // _TILE, 1)
+        size = max(mask.shape[1] // TILE, 1), max(mask.shape[0] // TILE, 1)
         return count(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 2)
 
     if count(shared) <= limit.BACKDROP_OVERLAP * count(within):
@@ -117,21 +116,6 @@ def _wrap(picture: Picture, within: Mask, known: Backdrop) -> Offset:
 
     (x, y), _ = cv2.phaseCorrelate(detail_of(known.picture, known.seen), detail_of(picture, within))
     return round(x), round(y)
-
-
-def is_seamed(picture: Picture, known: list[Backdrop], within: Mask) -> bool:
-    """A sister of known backdrops must have their horizons. Any other may have about as many."""
-    own, near = level_seams(picture, within), np.ones(2 * limit.RIM + 1)
-    theirs = {one: level_seams(one.picture, one.seen) for one in known}
-    if sisters := [rows for one, rows in theirs.items() if _is_sister(picture, one, within)]:
-        return bool((own & (np.convolve(np.any(sisters, axis=0), near, "same") == 0)).any())
-    bands = [len(np.unique(np.flatnonzero(rows) // _TILE)) for rows in (own, *theirs.values())]
-    return bands[0] > max(bands[1:]) + limit.MORE_SEAMS
-
-
-def _is_sister(picture: Picture, known: Backdrop, within: Mask) -> bool:
-    here, there = picture[within & known.seen], known.picture[within & known.seen]
-    return colour_overlap(here, there) >= limit.MOSTLY or 2 * count(differs(here, there)) < here.size
 
 
 def colour_overlap(a: Picture, b: Picture) -> float:

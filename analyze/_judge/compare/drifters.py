@@ -12,7 +12,7 @@ from analyze._judge.register.landmarks import Landmarks
 from analyze._judge.register.looks import cuts, garbage
 from analyze._judge.register.setting import Setting
 from analyze.model import Variation
-from refbank.pixels import Mask, Sprite, blobs, count, differs, filled, grown, opened, shifted
+from refbank.pixels import Mask, Picture, Sprite, blobs, count, differs, filled, grown, opened, shifted
 
 
 def drifter_claims(
@@ -26,7 +26,7 @@ def drifter_claims(
     differ = count(in_both & differs(own, theirs) & (drawn | ~backdrop.as_referenced))
     variation = Variation("backdrop", name, f"the {name} differ from the reference's")
     yield allowed(np.zeros_like(drawn), variation if is_news and differ >= limit.PROP_CHANGE else None)
-    in_view = setting.free & setting.observed & ~registration.stage & registration.outside_overlay
+    in_view = _in_view(setting)
     for box, piece in blobs(drawn, 1):
         area, is_open = box.slices, open_[box.slices] & filled(piece)
         if count(piece) < limit.SPRITE_AREA or not is_open.any():
@@ -50,13 +50,33 @@ def drifter_claims(
                 break
     if (rest := drawn & open_).any():
         bad = garbage(own, drawn) | cuts(own, in_view & grown(drawn, limit.RIM), limit.LONG_EDGE)
-        yield unknown(rest & ~bad & ~_specks_on(backdrop, drawn, in_view), f"unknown {name}")
+        bad |= unlike_drifters(setting, name, drawn, backdrop.seen)
+        yield unknown(rest & ~bad, f"unknown {name}")
 
 
-def _specks_on(backdrop: Backdrop, drawn: Mask, in_view: Mask) -> Mask:
-    """Far too thin for a thing that drifts, where the backdrop is known to have none."""
-    hidden = np.pad(~in_view[1:-1, 1:-1], 1, constant_values=True)  # the rest of it may be there
-    return drawn & backdrop.seen & ~grown(opened(drawn, 2) | hidden, limit.DRIFTER_WISP)
+def unlike_drifters(setting: Setting, name: str, drawn: Mask, is_clear: Mask) -> Mask:
+    """Far too thin for a thing that drifts, or of one colour where known ones are shaded.
+
+    `is_clear` is where the backdrop is known to have nothing in their colours.
+    """
+    known = setting.registration.reference.bank.known.all("drifter", name)
+    are_shaded = 2 * sum(_is_shaded(one.pixels[one.mask]) for one in known) > len(known)
+    hidden = np.pad(~_in_view(setting)[1:-1, 1:-1], 1, constant_values=True)  # the rest of it may be there
+    bodies = np.zeros(drawn.shape, bool)
+    for box, piece in blobs(drawn, limit.RIM // 2):
+        if opened(piece, 2).any() and (not are_shaded or _is_shaded(setting.picture[box.slices][piece])):
+            bodies[box.slices] |= piece
+    return drawn & is_clear & ~bodies & ~grown(hidden | opened(bodies, 2), limit.DRIFTER_WISP)
+
+
+def _is_shaded(pixels: Picture) -> bool:
+    return bool(differs(pixels, np.full_like(pixels, pixels.max())).any())
+
+
+def _in_view(setting: Setting) -> Mask:
+    return (
+        setting.free & setting.observed & ~setting.registration.stage & setting.registration.outside_overlay
+    )
 
 
 def _found(setting: Setting, name: str, blob: Sprite) -> Iterator[Sprite]:

@@ -9,6 +9,7 @@ from analyze._judge.compare.ledger import Books
 from analyze._judge.compare.rules.backdrop import UNKNOWN
 from analyze._judge.compare.rules.ignored import ignored_at
 from analyze._judge.decide.branches import RESAMPLED
+from analyze._judge.decide.cycling import standing_since
 from analyze._judge.match.placing import Place
 from analyze._judge.match.playing import Playing
 from analyze._judge.match.timeline import Timeline
@@ -42,7 +43,16 @@ def run_doubt(books: Books, record: RunRecord) -> Doubt | None:
 
 
 def playing_doubt(books: Books, playing: Playing) -> Doubt | None:
-    checks = (_out_of_step, _out_of_view, _unexplained, _too_few, _unreadable, _too_short, _unknown_backdrop)
+    checks = (
+        _out_of_step,
+        _out_of_view,
+        _unexplained,
+        _too_few,
+        _unreadable,
+        _too_short,
+        _standing_cycle,
+        _unknown_backdrop,
+    )
     return next(filter(None, (check(books, playing) for check in checks)), None)
 
 
@@ -171,6 +181,13 @@ def _too_short(books: Books, playing: Playing) -> Doubt | None:
     if not covered[0]:
         return Doubt(f"{spans}: its beginning is not there.", "Start dumping earlier.")
     return Doubt(f"{spans}: the run skips a part of it.", "Dump without gaps, or check the script.")
+
+
+def _standing_cycle(books: Books, playing: Playing) -> Doubt | None:
+    if not (first := standing_since(playing)):
+        return None
+    why = f"From frame {first.frame.number}, what cycles on the stage, such as waves, stands still."
+    return Doubt(why, "If it does move in the game, dump at another interval.")
 
 
 def _unknown_backdrop(books: Books, playing: Playing) -> Doubt | None:

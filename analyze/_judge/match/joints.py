@@ -21,10 +21,10 @@ def _is_opening_of(reel: Reel, turn: Turn, after: Turn) -> bool:
     """A scene that seems to break off, where it has shown only what the next one begins with."""
     if turn.lookout in (reel.wanted, after.lookout) or turn.stop < after.start:
         return False
-    if not is_shared(reel, turn, after.lookout):
-        return False
-    path = reel.matcher(turn).paths(reel.frames[turn.start : turn.stop])[0]
-    return bool(path.covered().mean() < limit.MIN_COVERAGE)
+    covered = reel.matcher(turn).paths(reel.frames[turn.start : turn.stop])[0].covered()
+    # A sparse take lacks most of its own poses, and another scene may have them.
+    may_lack = after.lookout.reference.record.sparse and after.lookout.reference.has_stage and not covered[-1]
+    return bool(covered.mean() < limit.MIN_COVERAGE) and (may_lack or is_shared(reel, turn, after.lookout))
 
 
 def _split(reel: Reel, turn: Turn, is_first: bool) -> Iterator[Turn]:

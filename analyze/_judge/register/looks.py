@@ -75,11 +75,16 @@ def _noise(picture: Picture, solid: Mask, side: int, least: float, evenness: flo
     return middles
 
 
+def flat(picture: Picture) -> Mask:
+    """The pixels that equal those to their left and above."""
+    found = np.zeros(picture.shape, bool)
+    found[1:, 1:] = ~differs(picture[1:, 1:], picture[1:, :-1]) & ~differs(picture[1:, 1:], picture[:-1, 1:])
+    return found
+
+
 def blocks(picture: Picture, within: Mask) -> Mask:
     """Rectangles of one colour that stand out on every side."""
-    flat = np.zeros(within.shape, bool)
-    flat[1:, 1:] = ~differs(picture[1:, 1:], picture[1:, :-1]) & ~differs(picture[1:, 1:], picture[:-1, 1:])
-    cores = opened(np.pad(flat, 1), limit.BLOCK_SIDE // 2 - 1)[1:-1, 1:-1]
+    cores = opened(np.pad(flat(picture), 1), limit.BLOCK_SIDE // 2 - 1)[1:-1, 1:-1]
     found = np.zeros(within.shape, bool)
     if not (cores & within).any():
         return found

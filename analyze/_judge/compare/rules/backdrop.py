@@ -5,15 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from analyze._judge import thresholds as limit
-from analyze._judge.compare.backdrops import Backdrop, is_seamed, known_backdrops, misplaced, unlike_tiles
+from analyze._judge.compare.backdrops import Backdrop, known_backdrops, misplaced, unlike_tiles
 from analyze._judge.compare.claims import Claim, Terms, allowed, objection, same, unknown
-from analyze._judge.compare.drifters import drifter_claims
+from analyze._judge.compare.drifters import drifter_claims, unlike_drifters
+from analyze._judge.compare.sisters import is_seamed, out_of_height, sisters_of
 from analyze._judge.compare.variants import shows
 from analyze._judge.register.looks import cuts, detail, garbage, noise, speckle
 from analyze._judge.register.setting import Setting
 from analyze.model import Mode, Variation
+from refbank._arrays import distinct
 from refbank._props import body_of, drifting
-from refbank.pixels import Mask, blobs, bounds, differs, grown, opened
+from refbank.pixels import Mask, Palette, blobs, bounds, count, differs, grown, opened
 from refbank.scenery import prop_region, solid
 
 RANK = 30
@@ -51,6 +53,10 @@ def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
     else:
         edges = _cut_edges(setting, theirs, bare)
         damage = _foreign(setting, behind & open_) | edges
+        if not reference.bank.profile.water.empty:  # without its colours, any picture may be a backdrop
+            odd = _rare_colours(setting, every, clear) | _unlike_sisters(setting, every, clear, drifters)
+            odd &= behind & open_ & registration.known
+            damage |= odd & (count(odd) >= limit.PROP_CHANGE)
         yield unknown(behind & open_ & ~damage, UNKNOWN, _named(setting))
         yield unknown(clear & ~damage, UNKNOWN, _named(setting), firm=True)
         yield objection(edges, "content_extra", "a dead straight edge cuts the backdrop")
@@ -92,6 +98,30 @@ def _foreign(setting: Setting, within: Mask) -> Mask:
         found[area][box.slices] |= piece
     screen = bounds(_uncovered(setting)).slices  # between black borders, a plain sky would be a block
     found[screen] |= garbage(setting.picture[screen], within[screen])
+    return found
+
+
+def _rare_colours(setting: Setting, every: list[Backdrop], clear: Mask) -> Mask:
+    """A colour that neither the profile nor a known backdrop has is this one's own only if it is common."""
+    given = setting.registration.reference.bank.profile.backdrop
+    known = distinct(np.concatenate([one.picture[one.seen] for one in every]))
+    colours, times = np.unique(setting.picture[clear], return_counts=True)
+    common = colours[times >= limit.COMMON_COLOUR * count(clear)]
+    return ~Palette([*given.water, *given.sky, *known.tolist(), *common.tolist()]).holds(setting.picture)
+
+
+def _unlike_sisters(
+    setting: Setting, every: list[Backdrop], clear: Mask, drifters: list[tuple[str, Mask]]
+) -> Mask:
+    if not (sisters := sisters_of(setting.picture, every, clear)):
+        return np.zeros(clear.shape, bool)
+    found, registration = out_of_height(setting.picture, sisters, clear), setting.registration
+    theirs = dict(
+        drifting(sisters[0].picture, registration.reference.bank.profile, registration.framing.screen_at)
+    )
+    for name, drawn in drifters:
+        is_clear = sisters[0].seen & ~grown(theirs[name], limit.DRIFTER_WISP)
+        found |= unlike_drifters(setting, name, drawn, is_clear)
     return found
 
 

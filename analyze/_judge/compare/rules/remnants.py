@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from analyze._judge import thresholds as limit
 from analyze._judge.compare.claims import Claim, Moment, same, unchecked
 from analyze._judge.match.evidence import backdrop_showing
 from analyze._judge.register.plate import cover_of
-from refbank.pixels import Mask, bounds, closed, differs
+from refbank._props import body_of
+from refbank.pixels import Mask, bounds, closed, differs, grown
 
 RANK = 50
 WHY = "the actors' outlines before another backdrop"
@@ -13,6 +15,7 @@ WHY = "the actors' outlines before another backdrop"
 
 def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     setting, view, pose = moment.setting, moment.view, moment.pose
+    registration = setting.registration
     if not (setting.varied or not setting.observed.all()) or not open_.any():
         return
     as_plate, part = open_ & setting.visible, bounds(open_).slices
@@ -20,6 +23,8 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     as_plate[pose.box.slices] &= ~pose.mask  # a pose lacks the pixels that equal its plate
     if as_plate.any():
         yield same(as_plate & cover_of(pose, view.shape))
+        near = grown(cover_of(pose, view.shape), limit.DRIFTER_WISP)
+        as_plate &= near | grown(body_of(registration.plate, registration.reference.bank.profile), limit.RIM)
     unsure = as_plate | (open_ & ~setting.observed & setting.visible)
     if (open_[area := pose.box.slices] & pose.mask).any():
         stands_out = differs(view[area], setting.picture[area]) & differs(
