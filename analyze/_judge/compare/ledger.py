@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from analyze._judge import thresholds as limit
 from analyze._judge.compare import rules
-from analyze._judge.compare.claims import Moment, Terms
+from analyze._judge.compare.claims import Moment, Terms, same
 from analyze._judge.compare.flicker import without_flicker
 from analyze._judge.compare.outside import outside_claims
 from analyze._judge.compare.sheet import Account, Sheet
@@ -19,7 +19,7 @@ from analyze._judge.plugins import modules_of
 from analyze._judge.read.footage import Frame
 from analyze.model import Wrong
 from refbank._memory import kept_in
-from refbank.pixels import Sprite, bounds, shifted
+from refbank.pixels import Sprite, bounds, differs, shifted
 from refbank.profile import Allowance
 
 _NO_POSE = Sprite(0, 0, np.zeros((0, 0), np.uint32), np.zeros((0, 0), bool))
@@ -74,6 +74,8 @@ class Bookkeeper:
             return sheet
         of_setting = kept_in(self._settings, self._of_setting, moment.playing)
         sheet = of_setting.inherited(moment.setting.changes(frame.shot))
+        if of_setting.open.any():  # what is wrong in most dumps may be right in this one
+            sheet.enter([same(of_setting.open & ~differs(moment.view, moment.setting.registration.plate))])
         for rule in modules_of(rules.__name__):
             if hasattr(rule, "of_dump"):
                 sheet.enter(rule.of_dump(moment, sheet.open))
