@@ -31,6 +31,13 @@ def distinct(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
     return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
+def scattered(places: Places, most: int) -> Places:
+    """At most so many. Steps of the golden ratio follow no row or tile, and any first few are spread."""
+    if len(places) <= most:
+        return places
+    return places[(np.arange(most) * 0.6180339887 % 1 * len(places)).astype(np.intp)]
+
+
 def fingerprint(sprite: Sprite) -> bytes:
     """Equal for the same pixels in the same place. Most of a sprite's box is empty, and is not read."""
     drawn = np.packbits(sprite.mask).tobytes() + sprite.pixels[sprite.mask].tobytes()

@@ -93,6 +93,9 @@ class Sprite:
         mask = self.mask[inside] if box.width and box.height else np.zeros((0, 0), bool)
         return Sprite(box.x, box.y, self.pixels[inside] if mask.size else mask.astype(np.uint32), mask)
 
+    def mask_in(self, shape: tuple[int, ...]) -> Mask:
+        return shifted(self.mask, (self.x, self.y), shape)
+
     def over(self, background: Picture) -> Picture:
         result, part = background.copy(), self.clipped(background.shape)
         np.copyto(result[part.box.slices], part.pixels, where=part.mask)

@@ -3,6 +3,7 @@
 # Memory and effort
 PICTURE_CACHE_BYTES = 160 * 2**20  # an ordinary run fits; a longer one is decoded again as needed
 RECURRING_BYTES = 16 * 2**20  # of pictures that are kept from run to run: a dozen boot screens
+RECURRING_SHOTS = 2000  # that are remembered from run to run; more than an ordinary run has
 FOREGROUND_CACHE = 200  # dumps
 SAMPLE_DUMPS = 20  # for what is estimated once a playing, or looked up in one round
 PATH_DUMPS = 2000  # that the path through all takes is laid through; a longer run is sampled
@@ -16,6 +17,7 @@ CONFIRMED = 0.97  # of a pose's pixels are there
 SPRITE_AREA = 24  # less foreground than this is no sprite
 SPECK_AREA = 16  # before another backdrop, stray pixels at a sprite's edge come in smaller pieces
 RIM = 4  # around a stage or a sprite, by which its outline is unsure
+TILE = 16  # a side of the squares in which pictures are compared roughly, as consoles draw them
 MIN_DUMPS = 3  # that agree are no accident
 
 # Framing
@@ -32,6 +34,7 @@ TONE_SLOPES = (0.3, 3.6)  # a display curve is no flatter or steeper; a wrong ti
 COLOUR_MAP_GAIN = 0.5  # a colour map must leave at most this much of the error
 MIN_COLOUR_ERROR = 6.0  # mean, of 255; cutting to 15 bits alone makes 4
 SAME_LIGHT = 0.06  # mean error for each level of light, which motion between two frames stays below
+SAME_SHADING = 0.9  # correlation of two thumbnails' light, for them to be one picture in other colours
 WIDESPREAD = 0.15  # of the lit pixels
 COMMON_COLOUR = 0.005  # of the pixels; a map must restore each such colour, so that a flat fill fails
 
@@ -113,7 +116,6 @@ FLICKER_AREA = 0.01  # of the picture; an explosion
 FLICKER_DUMPS = 4  # in a row
 FLICKER_SHARE = 0.25  # of the dumps
 FLICKER_SHARE_OFF_TICKS = 0.4  # where every dump on a tick is right; stale frames make half
-BETWEEN_TILE = 16
 BETWEEN_FLOOR = 10.0  # mean difference, of 255, that any tile may have
 
 PECULIAR = 0.03  # of the picture is in one frame alone, for a dump that has it to be that frame

@@ -16,6 +16,7 @@ COLOUR_PURITY = 0.85  # of the changed pixels follow one colour map
 SCENERY_PICTURES = 3  # a scene without its actors shows no more pictures than this
 FINDING_GAP = 3  # good dumps within one finding
 POSITION_SLACK = 4  # the stage's home is estimated from its outline
+BETWEEN_TILE = 16
 BETWEEN_FACTOR = 1.0  # a tile may be this many times as far from both neighbours as they are from each other
 PERSISTENT_DUMPS = 3  # in a row with the same difference in the same place: no flicker
 WIPE_DUMPS = 0.2  # of the scene's dumps, at most

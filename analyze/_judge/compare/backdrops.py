@@ -13,8 +13,6 @@ from analyze.model import Mode
 from refbank._arrays import distinct
 from refbank.pixels import Mask, Offset, Palette, Picture, colour_classes, count, differs, shifted, to_grey
 
-TILE = 16  # pixels a side
-
 
 @dataclass(frozen=True, eq=False)
 class Backdrop:
@@ -62,7 +60,7 @@ def unlike_tiles(picture: Picture, known: Backdrop, within: Mask) -> float:
 
 def _unlike_tiles(picture: Picture, known: Picture, shared: Mask, within: Mask) -> float:
     def tiles(mask: Mask) -> int:
-        size = max(mask.shape[1] // TILE, 1), max(mask.shape[0] // TILE, 1)
+        size = max(mask.shape[1] // limit.TILE, 1), max(mask.shape[0] // limit.TILE, 1)
         return count(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_AREA) > 2)
 
     if count(shared) <= limit.BACKDROP_OVERLAP * count(within):

@@ -34,7 +34,7 @@ def drifter_claims(
         left = is_open
         for known in _found(setting, name, Sprite(box.x, box.y, own[area], piece)):
             there = known.moved((-box.x, -box.y)).clipped(piece.shape)
-            mask = shifted(there.mask, (there.x, there.y), piece.shape)
+            mask = there.mask_in(piece.shape)
             equal = mask & ~differs(own[area], there.over(own[area]))
             holes = opened(mask & filled(piece) & ~piece & in_view[area], 1)
             # Two that overlap are known as one, so a hole counts only if nothing else differs.

@@ -18,7 +18,7 @@ from analyze._judge.match.playing import Playing
 from analyze._judge.read.footage import Frame
 from analyze._judge.register.screens import BLANK_SCREENS
 from analyze.model import Wrong
-from refbank.pixels import count, shifted
+from refbank.pixels import count
 
 WHY = "flicker that sparse references may have skipped"
 DOUBT = "a dump differs briefly, in what the sparse reference may have skipped"
@@ -114,7 +114,7 @@ class _Look:
         if not moment or moment.screen in BLANK_SCREENS or moment.instead:
             return False
         found = self.evidence_of(place.frame)
-        wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), moment.view.shape)
+        wrong = found.mask_in(moment.view.shape)
         least = reference.areas[reference.poses_around(place.slot, limit.MOTION_REACH)].min()
         is_empty = reference.has_actors and place.area < limit.NEARLY * least
         return not is_empty and not unlike_reference(moment, wrong).any()
@@ -122,7 +122,7 @@ class _Look:
     def is_small(self, place: Place) -> bool:
         """Beside the scene's own motion, and no more than a sprite wherever that motion is predictable."""
         found, reference = self.evidence_of(place.frame), self.playing.reference
-        area = reference.acting_area.moved(self.playing.examiner.registration.at).grown(limit.BETWEEN_TILE)
+        area = reference.acting_area.moved(self.playing.examiner.registration.at).grown(limit.TILE)
         is_astray = not reference.is_plain and area.union(found.box) != area  # from where it ever draws
         if is_astray or found.total > limit.FLICKER_SIZE * reference.usual_change:
             return False
@@ -177,9 +177,7 @@ class _Look:
         for start in range(len(streak) - limit.MIN_DUMPS + 1):
             common = first = self.evidence_of(streak[start].frame)
             for stop in range(start + 1, len(streak)):
-                other = self.evidence_of(streak[stop].frame)
-                to_box = (other.box.x - common.box.x, other.box.y - common.box.y)
-                common = common.only(shifted(other.kinds > 0, to_box, common.kinds.shape))
+                common = common.only(self.evidence_of(streak[stop].frame).within(common.box) > 0)
                 if 2 * common.total < first.total:
                     break
                 if self.lasts(streak[start : stop + 1]):

@@ -13,13 +13,14 @@ from analyze._judge.compare.flicker import without_flicker
 from analyze._judge.compare.outside import outside_claims
 from analyze._judge.compare.sheet import Account, Sheet
 from analyze._judge.match.evidence import Evidence
+from analyze._judge.match.examiners import host_of
 from analyze._judge.match.playing import Playing
 from analyze._judge.match.timeline import Timeline
 from analyze._judge.plugins import modules_of
 from analyze._judge.read.footage import Frame
 from analyze.model import Wrong
 from refbank._memory import kept_in
-from refbank.pixels import Sprite, bounds, differs, shifted
+from refbank.pixels import Sprite, bounds, differs
 from refbank.profile import Allowance
 
 _NO_POSE = Sprite(0, 0, np.zeros((0, 0), np.uint32), np.zeros((0, 0), bool))
@@ -87,8 +88,7 @@ class Bookkeeper:
         wrong = self.sheet(frame).open[box.slices].view(np.uint8)
         kinds = wrong * np.uint8(Wrong.EXTRA)
         if box.width and (placed := self.timeline.placed.get(frame.index)):
-            found = placed[0].examiner.evidence(frame.shot, placed[1].pose)
-            named = shifted(found.kinds, (found.box.x - box.x, found.box.y - box.y), kinds.shape)
+            named = placed[0].examiner.evidence(frame.shot, placed[1].pose).within(box)
             kinds = kinds * (named == 0).view(np.uint8) + named * wrong
         return Evidence(box, kinds)
 
@@ -108,16 +108,10 @@ class Bookkeeper:
     def _host(self, frame: Frame) -> Playing | None:
         """The playing just before or after a dump, if the dump is on its stage and in its setting."""
         playings, later = self.timeline.playings, self._begun_before(frame)
-        hosts = [
-            own
-            for own in playings[max(later - 1, 0) : later + 1]
-            if own.reference.has_stage
-            and self.timeline.screens[frame.index] == "unknown"
-            and own.examiner.registration.stage_agreement(frame.shot) >= limit.STAGE_SHOWN
-        ]
-        host = min(hosts, key=lambda own: own.examiner.foreground_area(frame.shot), default=None)
-        room = limit.ACTORS_COVER * host.examiner.background.visible.size if host else 0
-        return host if host and host.examiner.foreground_area(frame.shot) < room else None
+        beside = [own for own in playings[max(later - 1, 0) : later + 1] if own.reference.has_stage]
+        is_open = self.timeline.screens[frame.index] == "unknown"
+        host = host_of(frame.shot, [own.examiner for own in beside]) if is_open else None
+        return next((own for own in beside if own.examiner is host), None)
 
 
 @dataclass(frozen=True, eq=False)

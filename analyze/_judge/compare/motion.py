@@ -125,7 +125,7 @@ class CameraMotion:
 
     def __init__(self, registration: Registration, visible: Mask) -> None:
         self._registration, self._visible = registration, visible
-        self._picture = lru_cache(3)(lambda pose: registration.sprite(pose).over(registration.plate))
+        self._picture = lru_cache(3)(registration.picture)
         self._soft = lru_cache(4)(lambda pose: _softened(self._picture(pose)))
         self._around = lru_cache(2)(self._limits)
 
@@ -154,7 +154,7 @@ class CameraMotion:
         poses = _poses_around(self._registration, frame, 1)
         others = [pose for pose in poses if pose != own] or [own]
         peculiar = np.all([differs(self._picture(own), self._picture(pose)) for pose in others], axis=0)
-        soft, reach = [self._soft(pose) for pose in poses], np.ones((limit.BETWEEN_TILE + 1,) * 2, np.uint8)
+        soft, reach = [self._soft(pose) for pose in poses], np.ones((limit.TILE + 1,) * 2, np.uint8)
         spread = np.max(
             [self._tiles(cv2.absdiff(self._soft(own), self._soft(pose))) for pose in others], axis=0
         )
@@ -168,7 +168,7 @@ class CameraMotion:
     def _tiles(self, gaps: cv2.typing.MatLike) -> NDArray[np.float32]:
         """Each tile's mean difference, in the channel that differs most."""
         height, width = self._visible.shape
-        size = (max(width // limit.BETWEEN_TILE, 1), max(height // limit.BETWEEN_TILE, 1))
+        size = (max(width // limit.TILE, 1), max(height // limit.TILE, 1))
         seen = cv2.copyTo(gaps, self._visible.view(np.uint8))
         return np.asarray(cv2.resize(seen, size, interpolation=cv2.INTER_AREA).max(axis=2), np.float32)
 

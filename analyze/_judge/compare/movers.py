@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from analyze._judge import thresholds as limit
 from analyze._judge.register.landmarks import Landmarks
-from refbank._arrays import Places
+from refbank._arrays import Places, scattered
 from refbank.pixels import (
     Box,
     Mask,
@@ -103,8 +103,7 @@ def _votes(first: Picture, second: Picture, changed: Mask) -> tuple[Places, Plac
     touched = cv2.dilate(changed.view(np.uint8), square).view(np.bool_)
     (keys, detailed), (others, other_detailed) = _squares(first), _squares(second)
     places, targets = np.flatnonzero(touched & detailed), np.flatnonzero(touched & other_detailed)
-    if len(places) > limit.VOTING_SQUARES:
-        places = places[(np.arange(limit.VOTING_SQUARES) * 0.6180339887 % 1 * len(places)).astype(np.intp)]
+    places = scattered(places, limit.VOTING_SQUARES)
     index = np.sort(others.ravel()[targets].astype(np.int64) * first.size + targets)
     own = keys.ravel()[places].astype(np.int64) * first.size
     low = np.searchsorted(index, own + np.maximum(places - reach * width, 0))

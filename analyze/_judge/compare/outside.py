@@ -43,7 +43,7 @@ def outside_claims(timeline: Timeline, frame: Frame) -> Iterator[Claim]:
             yield objection(everywhere, "content_changed", "the scene's picture is flipped or scrambled")
 
 
-@cached(LRUCache(limit.FOREGROUND_CACHE), lambda own, shot: (shot.key, own.framing, own.colour_map), Lock())
+@cached(LRUCache(limit.RECURRING_SHOTS), lambda own, shot: (shot.key, own.framing, own.colour_map), Lock())
 def _has_noise(registration: Registration, shot: Shot) -> bool:
     """Anywhere. Kept from run to run, for the boot screens."""
     view = registration.view(shot)
@@ -62,8 +62,7 @@ def _known_screens(registration: Registration) -> list[Picture]:
 
 
 def _opening_picture(playing: Playing) -> Picture:
-    examiner = playing.examiner
-    return examiner.registration.sprite(playing.places[0].pose).over(examiner.background.picture)
+    return playing.examiner.background.showing(playing.places[0].pose)
 
 
 def _is_upside_down(view: Picture, scene: Picture) -> bool:

@@ -59,7 +59,7 @@ class _Step:
         """Around changes that no shift explains."""
         if self.is_flat:
             return _around(self._left)
-        return region(self._left.shape, [bounds(self._left).grown(limit.BETWEEN_TILE)])
+        return region(self._left.shape, [bounds(self._left).grown(limit.TILE)])
 
     @cached_property
     def is_flat(self) -> bool:
@@ -85,7 +85,7 @@ class Predictor:
 
     def __init__(self, setting: Setting) -> None:
         self._setting, self._poses = setting, setting.registration.reference.frame_poses.tolist()
-        self._picture = lru_cache(8)(lambda pose: setting.registration.sprite(pose).over(setting.picture))
+        self._picture = lru_cache(8)(setting.showing)
         self._step = lru_cache(6)(lambda a, b: _Step(self._picture(a), self._picture(b)))
         self._unsure = lru_cache(2)(self._unsure_at)
         self._new = lru_cache(4)(self._new_in)
@@ -138,7 +138,7 @@ class Predictor:
         layers = [mover for mover in step.movers if mover.is_layer] if step and step.is_flat else []
         front = np.zeros(picture.shape, bool)
         if step and layers:
-            front = closed(step.ends[0], limit.BETWEEN_TILE)
+            front = closed(step.ends[0], limit.TILE)
             for across, down in {layer.shift for layer in layers}:
                 front &= differs(picture, shifted(step.second, (-across, -down)))
             for pose in self._near(frame, limit.MOTION_REACH):
@@ -204,7 +204,7 @@ def _found_at(mover: Mover, view: Picture, steps: int, wobble: int = limit.WOBBL
 
 def _around(mask: Mask) -> Mask:
     """Little room for a speck, such as a foot in a new position, and more for what is larger."""
-    return grown(mask, limit.RIM) | grown(opened(grown(mask, 1), 3), limit.BETWEEN_TILE)
+    return grown(mask, limit.RIM) | grown(opened(grown(mask, 1), 3), limit.TILE)
 
 
 def _edges(shape: tuple[int, ...], shift: Offset) -> Mask:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyze._judge import thresholds as limit
-from analyze._judge.compare.backdrops import TILE, Backdrop, colour_overlap
+from analyze._judge.compare.backdrops import Backdrop, colour_overlap
 from analyze._judge.register.looks import flat, level_seams
 from refbank._arrays import distinct
 from refbank.pixels import Mask, Palette, Picture, count, differs
@@ -29,7 +29,7 @@ def is_seamed(picture: Picture, known: list[Backdrop], within: Mask) -> bool:
     if akin:
         rows = np.any([theirs[one] for one in akin], axis=0)
         return bool((own & (np.convolve(rows, near, "same") == 0)).any())
-    bands = [len(np.unique(np.flatnonzero(rows) // TILE)) for rows in (own, *theirs.values())]
+    bands = [len(np.unique(np.flatnonzero(rows) // limit.TILE)) for rows in (own, *theirs.values())]
     return bands[0] > max(bands[1:]) + limit.MORE_SEAMS
 
 
@@ -40,8 +40,11 @@ def out_of_height(picture: Picture, sisters: list[Backdrop], within: Mask) -> Ma
     flats = np.stack([flat(one) for one in pictures])
     for own, theirs in ((within, seen), (within & flat(picture), seen & flats)):
         anywhere = own & Palette(distinct(pictures[theirs]).tolist()).holds(picture)
-        for top in range(0, len(picture), TILE):
-            band, near = np.s_[top : top + TILE], np.s_[:, max(top - reach, 0) : top + TILE + reach]
+        for top in range(0, len(picture), limit.TILE):
+            band, near = (
+                np.s_[top : top + limit.TILE],
+                np.s_[:, max(top - reach, 0) : top + limit.TILE + reach],
+            )
             if seen[near].mean() >= limit.BACKDROP_OVERLAP:
                 colours = Palette(distinct(pictures[near][theirs[near]]).tolist())
                 found[band] |= anywhere[band] & ~colours.holds(picture[band])

@@ -13,7 +13,7 @@ from analyze._judge.match.ranking import ProbeRanking
 from analyze._judge.read.footage import Shot
 from analyze._judge.words import pixel_count
 from analyze.model import Mode, ScreenType, position_of
-from refbank.pixels import Box, Offset, Picture, closed, colour_classes, count, grown, shifted
+from refbank.pixels import Box, Offset, Picture, closed, colour_classes, count, grown
 
 __all__ = ["Case", "Defect", "Leads", "pixel_count"]
 
@@ -87,9 +87,8 @@ class Case:
         return "at the centre" if position == "center" else f"at {position.replace('-', ' ')}"
 
     def share_on_pose(self) -> float:
-        sprite, box = self.examiner.registration.sprite(self.pose), self.evidence.box
-        on_pose = shifted(sprite.mask, (sprite.x - box.x, sprite.y - box.y), self.evidence.kinds.shape)
-        return count(on_pose & (self.evidence.kinds > 0)) / max(self.evidence.total, 1)
+        sprite = self.examiner.registration.sprite(self.pose)
+        return count(self.evidence.within(sprite.box) * sprite.mask) / max(self.evidence.total, 1)
 
     def what(self) -> str:
         """The wrong pixels in words, such as "212 pixels of the actor at lower right"."""
@@ -99,15 +98,11 @@ class Case:
     @cached_property
     def like_surroundings(self) -> tuple[float, float]:
         """The shares of the wrong pixels with the colours around them: in the dump, and in the reference."""
-        found, registration = self.evidence, self.examiner.registration
+        found = self.evidence
         area = found.box.grown(limit.RIM).clipped(self.view.shape)
-        wrong = shifted(
-            found.kinds > 0, (found.box.x - area.x, found.box.y - area.y), (area.height, area.width)
-        )
+        wrong = found.within(area) > 0
         seen = colour_classes(self.view[area.slices])
-        wanted = colour_classes(
-            registration.sprite(self.pose).over(self.examiner.background.picture)[area.slices]
-        )
+        wanted = colour_classes(self.examiner.background.showing(self.pose)[area.slices])
         rim = seen[grown(wrong, limit.RIM) & ~closed(wrong, 2)]
         around = np.bincount(rim, minlength=1 << 15) > limit.RIM_COLOUR * len(rim)
         return float(around[seen[wrong]].mean()), float(around[wanted[wrong]].mean())

@@ -89,7 +89,7 @@ def _result(outcome: Outcome, frame: Frame, usurping: Place | None, retriever_of
         pose = place.pose if playing.recognised else int(reference.slot_poses[reference.action[0]])
         judged = match_of(reference.bank, reference.record.first_pose + pose, 1, 0)
     elif frame.shot in timeline.stages and screen == "unknown":
-        screen = screen_type_of_scene(timeline.registration.reference.bank.profile, True)
+        screen = screen_type_of_scene(timeline.registration.profile, True)
     if expected and timeline.main and expected.scene != timeline.main.scene:
         expected = None
     framing = timeline.framing_at(frame.index)

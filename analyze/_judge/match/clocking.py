@@ -1,31 +1,33 @@
 """Giving turns their clocks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from analyze._judge import thresholds as limit
 from analyze._judge.match.clock import Clock, find_clock, lockstep
-from analyze._judge.match.placing import Matcher
+from analyze._judge.match.reel import Reel
 from analyze._judge.match.sightings import Lookout
 from analyze._judge.match.turns import Turn
 from analyze._judge.read.footage import Frame
-from analyze.model import ScreenType
 
 
-def clocked(
-    turn: Turn, matcher: Matcher, frames: Sequence[Frame], screens: Mapping[int, ScreenType], room: range
-) -> Turn | None:
+def clocked(reel: Reel, turn: Turn, room: range) -> Turn | None:
     """The turn as its clock bounds it within the room. None if it keeps no time."""
-    lookout, reference = turn.lookout, matcher.reference
+    lookout, reference, matcher, frames = (
+        turn.lookout,
+        turn.lookout.reference,
+        reel.matcher(turn),
+        reel.frames,
+    )
     studied = room if reference.is_plain else range(turn.start, turn.stop)
     clock = find_clock(matcher, [frames[n] for n in studied if lookout.sighting(frames[n].shot)])
     own = [n for n in room if clock and clock.spans(frames[n], reference)]
     # Loading takes its own time, and no scene reaches back past its title.
     while (
         own
-        and screens[frames[own[0]].index] in ("black", "title")
+        and reel.screens[frames[own[0]].index] in ("black", "title")
         and not lookout.sighting(frames[own[0]].shot)
     ):
         own.pop(0)
@@ -48,13 +50,10 @@ def in_lockstep(lookout: Lookout, frames: Sequence[Frame]) -> Turn | None:
     return Turn(lookout, own[0], own[-1] + 1, clock=clock, is_bounded=True) if has_ticks else None
 
 
-def is_outdone(turn: Turn, clock: Clock, matcher: Matcher, frames: Sequence[Frame], rival: Lookout) -> bool:
+def is_outdone(reel: Reel, turn: Turn, clock: Clock, rival: Lookout) -> bool:
     """Two scenes may begin alike. The rival is playing if it has the frames that the turn lacks."""
-    own = [
-        f
-        for f in frames[turn.start : turn.stop]
-        if not clock.is_exact or clock.is_on_tick(f, matcher.reference)
-    ]
+    matcher, frames = reel.matcher(turn), reel.frames[turn.start : turn.stop]
+    own = [f for f in frames if not clock.is_exact or clock.is_on_tick(f, matcher.reference)]
     lacking = [frame.shot for frame in own if matcher.study(frame.shot).exact is None]
     if rival.reference.has_stage:
         theirs = [shot for shot in lacking if (seen := rival.sighting(shot)) and seen.is_sure]
@@ -65,24 +64,18 @@ def is_outdone(turn: Turn, clock: Clock, matcher: Matcher, frames: Sequence[Fram
     )
 
 
-def as_far_as_sure(
-    turn: Turn,
-    matcher: Matcher,
-    frames: Sequence[Frame],
-    screens: Mapping[int, ScreenType],
-    room: range,
-    is_before: bool,
-) -> Turn | None:
+def as_far_as_sure(reel: Reel, turn: Turn, room: range, is_before: bool) -> Turn | None:
     """Without a stage, any play looks much like a scene of the game. Only what keeps to one is it."""
+    matcher, frames = reel.matcher(turn), reel.frames
     exact = [n for n in range(turn.start, turn.stop) if matcher.study(frames[n].shot).exact is not None]
     if not exact:
-        return None if is_before else clocked(turn, matcher, frames, screens, room)
+        return None if is_before else clocked(reel, turn, room)
     core, share = (
         replace(turn, start=exact[0], stop=exact[-1] + 1, is_bounded=True),
         len(exact) / (exact[-1] + 1 - exact[0]),
     )
     if is_before:
         return core if share == 1 else None
-    timed = clocked(turn, matcher, frames, screens, room)
+    timed = clocked(reel, turn, room)
     is_longer = not timed or core.stop - core.start > timed.stop - timed.start
     return core if share >= limit.MOSTLY and is_longer else timed

@@ -82,7 +82,7 @@ def _seen(position: int, frame: Frame, lookouts: Sequence[Lookout]) -> _Seen | N
 
 def _scenery(registration: Registration) -> tuple[Mask, Mask]:
     """Where no actor can be without the reference showing it, and where something cycles."""
-    layers, props = registration.reference.layers, registration.reference.bank.profile.props
+    layers, props = registration.reference.layers, registration.profile.props
     moving = prop_region(
         registration.framing.view_shape, [p for p in props if p.moving_colours], registration.stage_at
     )

@@ -3,8 +3,9 @@
 from analyze._judge import thresholds as limit
 from analyze._judge.match.clocking import as_far_as_sure, clocked, in_lockstep, is_outdone
 from analyze._judge.match.cuts import find_cuts
+from analyze._judge.match.following import core_of, follow
 from analyze._judge.match.joints import mended
-from analyze._judge.match.playing import Playing, core_of, follow
+from analyze._judge.match.playing import Playing
 from analyze._judge.match.reel import Reel
 from analyze._judge.match.scouting import Scout
 from analyze._judge.match.sightings import Lookout
@@ -74,17 +75,11 @@ class Cutter:
             elif registration.counting.lockstep:
                 self._timed = in_lockstep(self.wanted, frames)
             else:
-                self._timed = clocked(
-                    rough, self._reel.matcher(rough), frames, self._reel.screens, everywhere
-                )
+                self._timed = clocked(self._reel, rough, everywhere)
         if not (turn := self._timed) or not turn.clock:
             return None
         rivals = (rival for rival in lookouts if rival.scene != self.wanted.scene)
-        return (
-            None
-            if any(is_outdone(turn, turn.clock, self._reel.matcher(turn), frames, own) for own in rivals)
-            else turn
-        )
+        return None if any(is_outdone(self._reel, turn, turn.clock, own) for own in rivals) else turn
 
     def _beside(self, turns: list[Turn], main: Turn | None) -> list[Turn]:
         """Beside a main turn that keeps time, what is left of the turns that have no stage."""
@@ -97,14 +92,7 @@ class Cutter:
             room = range(kept[-1].stop if kept else 0, until)
             if turn is main or not turn.lookout.reference.is_plain:
                 kept.append(turn)
-            elif sure := as_far_as_sure(
-                turn,
-                self._reel.matcher(turn),
-                self._reel.frames,
-                self._reel.screens,
-                room,
-                turn.start < main.start,
-            ):
+            elif sure := as_far_as_sure(self._reel, turn, room, turn.start < main.start):
                 kept.append(sure)
         return kept
 
@@ -141,17 +129,13 @@ class Cutter:
 
     def _followed(self, turns: list[Turn], main: Turn | None) -> dict[Turn, Playing]:
         """The main one has first claim on the dumps between two."""
-        spans = [
-            core_of(turn, self._reel.frames, self._reel.screens, self._reel.matcher(turn)) for turn in turns
-        ]
+        spans = [core_of(self._reel, turn) for turn in turns]
         playings = {}
         position = {frame.index: n for n, frame in enumerate(self._reel.frames)}
         for n in sorted(range(len(turns)), key=lambda n: turns[n] is not main):
             turn, until = turns[n], spans[n + 1][0] if n + 1 < len(turns) else len(self._reel.frames)
             room = range(spans[n - 1][1] if n else 0, until)
-            playing = follow(
-                self._reel.matcher(turn), turn, self._reel.frames, room, self._reel.screens, turn is main
-            )
+            playing = follow(self._reel, turn, room, turn is main)
             spans[n] = position[playing.places[0].frame.index], position[playing.places[-1].frame.index] + 1
             playings[turn] = playing
         return {turn: playings[turn] for turn in turns}

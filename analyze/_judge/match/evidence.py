@@ -50,6 +50,13 @@ class Evidence:
     def share(self, kind: Wrong) -> float:
         return count(self.kinds == kind.value) / max(self.total, 1)
 
+    def within(self, box: Box) -> Bytes:
+        """The kinds in another box of the view."""
+        return shifted(self.kinds, (self.box.x - box.x, self.box.y - box.y), (box.height, box.width))
+
+    def mask_in(self, shape: tuple[int, ...]) -> Mask:
+        return shifted(self.kinds > 0, (self.box.x, self.box.y), shape)
+
     def only(self, mask: Mask) -> "Evidence":
         """`mask` has the shape of `kinds`."""
         return Evidence.of(self.box, self.kinds * mask)
@@ -152,7 +159,7 @@ class Comparison:
 
 def backdrop_showing(registration: Registration, sprite: Sprite, seen: Picture, stands_out: Mask) -> Mask:
     """Where the reference's plate kept a part of an actor, the pose holds the backdrop behind him."""
-    profile, area = registration.reference.bank.profile, sprite.box.slices
+    profile, area = registration.profile, sprite.box.slices
     plate = registration.plate[area]
     foreign = ~profile.water.holds(plate) & ~registration.stage[area]
     in_plate = foreign | grown(opened(foreign, 1), limit.SPLASH_REACH)

@@ -1,6 +1,7 @@
 """The two ways of looking at a dump: sprites before a fixed camera, and whole pictures."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -112,6 +113,14 @@ class WholePictures:
 
 
 Examiner = Sprites | WholePictures
+
+
+def host_of(shot: Shot, examiners: Iterable[Examiner]) -> Examiner | None:
+    """The one on whose stage the least of the shot stands out, if that is no more than actors cover."""
+    there = [own for own in examiners if own.registration.stage_agreement(shot) >= limit.STAGE_SHOWN]
+    best = min(there, key=lambda own: own.foreground_area(shot), default=None)
+    fits = best and best.foreground_area(shot) < limit.ACTORS_COVER * best.background.visible.size
+    return best if fits else None
 
 
 def examiner_of(setting: Setting) -> Examiner:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from analyze._judge import thresholds as limit
-from analyze._judge.match.examiners import Examiner, examiner_of
+from analyze._judge.match.examiners import Examiner, examiner_of, host_of
 from analyze._judge.match.playing import Playing
 from analyze._judge.match.retrieval import Retriever, scene_votes
 from analyze._judge.match.settling import settle
@@ -58,8 +58,10 @@ class Scout:
     def propose(self, shots: list[Shot], playings: Sequence[Playing]) -> list[int]:
         """The takes of the scenes that surely hold one of the shots, and of the few that seem to."""
         votes, strangers = Counter[str](), []
+        staged = [p.examiner for p in playings if p.reference.record.stage is not None and p.recognised]
+        staged = [own for own in staged if not own.registration.colour_map or "tone-curve" in self.allowed]
         for shot in shots:
-            if examiner := self._in_whose_setting(shot, playings):
+            if examiner := host_of(shot, staged):
                 votes.update(scene_votes(self.retriever(examiner), self.bank, [shot]))
             else:
                 strangers.append(shot)
@@ -96,15 +98,3 @@ class Scout:
             for seen in by_place.values():
                 setting = settle(lookout, seen, None, frozenset(ALLOWANCES)).background
                 yield examiner_of(without_solids(setting)), seen
-
-    def _in_whose_setting(self, shot: Shot, playings: Sequence[Playing]) -> Examiner | None:
-        """The playing that leaves the least of it standing out, if that is no more than actors cover."""
-        staged = [p.examiner for p in playings if p.reference.record.stage is not None and p.recognised]
-        staged = [own for own in staged if not own.registration.colour_map or "tone-curve" in self.allowed]
-        there = [own for own in staged if own.registration.stage_agreement(shot) >= limit.STAGE_SHOWN]
-        best = min(there, key=lambda own: own.foreground_area(shot), default=None)
-        return (
-            best
-            if best and best.foreground_area(shot) < limit.ACTORS_COVER * best.background.visible.size
-            else None
-        )

@@ -70,10 +70,8 @@ class Lookout:
             return -float(self.reference.areas[seen.pose] * self._worth(seen.share))
         if shot not in self._misfits:
             registration = self.registration(shot)
-            wanted = registration.sprite(seen.pose).over(registration.plate)
-            self._misfits[shot] = count(
-                registration.differs(registration.view(shot), wanted) & _visible(registration, shot)
-            )
+            unlike = registration.differs(registration.view(shot), registration.picture(seen.pose))
+            self._misfits[shot] = count(unlike & _visible(registration, shot))
         return self._misfits[shot]
 
     def _lay(self, shot: Shot) -> tuple[Registration, ProbeRanking | ThumbnailRanking]:
@@ -131,7 +129,7 @@ def _visible(registration: Registration, shot: Shot) -> Mask:
 
 def _is_distinctive(registration: Registration, pose: int, shot: Shot) -> bool:
     """A black pose is in every black screen, and one in the backdrop's colours in every backdrop."""
-    sprite, profile = registration.sprite(pose), registration.reference.bank.profile
+    sprite, profile = registration.sprite(pose), registration.profile
     lit = sprite.mask & ~is_black(sprite.pixels) & ~profile.water.holds(sprite.pixels)
     there = ~differs(registration.view(shot)[sprite.box.slices], sprite.pixels)[lit]
     return there.size >= limit.POSE_PROBES and float(there.mean()) >= limit.POSE_SHOWN

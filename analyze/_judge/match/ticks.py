@@ -12,7 +12,7 @@ from analyze._judge.match.placing import Matcher, Place
 from analyze._judge.match.progress import Progress
 from analyze._judge.read.footage import Frame
 from analyze.model import Wrong
-from refbank.pixels import blobs, count, differs, grown, shifted
+from refbank.pixels import blobs, count, differs, grown
 
 
 def path_by(clock: Clock, frames: Sequence[Frame], matcher: Matcher) -> Progress:
@@ -54,7 +54,7 @@ def _may_flicker(place: Place, matcher: Matcher) -> bool:
     if found.total > limit.FLICKER_SPECK or found.share(Wrong.CHANGED) >= limit.EXPLAINED:
         return False
     pose = matcher.examiner.registration.sprite(place.pose)
-    wrong = shifted(found.kinds > 0, (found.box.x - pose.x, found.box.y - pose.y), pose.mask.shape)
+    wrong = found.within(pose.box) > 0
     is_hole = found.share(Wrong.MISSING) == 1 and (grown(wrong, 1) & pose.mask & ~wrong).any()
     return not is_hole
 
@@ -66,10 +66,9 @@ def _has_moved_on(place: Place, matcher: Matcher, all_of_it: bool) -> bool:
         matcher.examiner.evidence(place.frame.shot, place.pose),
     )
     own, *around = (
-        registration.sprite(pose).over(registration.plate)
-        for pose in (place.pose, *matcher.reference.poses_around(place.slot, 1))
+        registration.picture(pose) for pose in (place.pose, *matcher.reference.poses_around(place.slot, 1))
     )
-    wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), own.shape)
+    wrong = found.mask_in(own.shape)
     changes = [differs(own, other) for other in around]
     moving = reduce(np.logical_or, changes)
     if all_of_it and not all(

@@ -107,7 +107,7 @@ class _Recurring:
     """Every run of a batch has the same boot screens. A picture that comes a second time is kept."""
 
     def __init__(self) -> None:
-        self._seen: LRUCache[str, None] = LRUCache(limit.PATH_DUMPS)
+        self._seen: LRUCache[str, None] = LRUCache(limit.RECURRING_SHOTS)
         self._kept: LRUCache[str, tuple[Picture, Metrics, Profile]] = LRUCache(
             limit.RECURRING_BYTES, lambda kept: min(kept[0].nbytes, limit.RECURRING_BYTES)
         )

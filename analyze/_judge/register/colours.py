@@ -96,8 +96,8 @@ def _map_of_thumbnails(nearest: list[_Nearest], reference: Reference) -> ColourM
     best, to_beat = None, limit.COLOUR_MAP_GAIN * error
     for candidate in _candidates(seen, wanted) if error > limit.MIN_COLOUR_ERROR else ():
         if (left := _error(candidate.apply(seen), wanted)) < to_beat:
-            best, to_beat = candidate, limit.FITS_BETTER * left
-    return best if nearest[0].likeness > limit.IN_PLACE else None
+            best, to_beat = candidate, limit.COLOUR_MAP_GAIN * left
+    return best if nearest[0].likeness > limit.SAME_SHADING else None
 
 
 def _restored(wanted: Picture, left: Mask) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank._arrays import scattered
 from refbank.pixels import COLOUR_TOLERANCE, Mask, Offset, Picture, differs, to_15_bits
 
 SEED_COLOURS, CANDIDATES_PER_SEED, FEWEST = 5, 3000, 24
@@ -28,8 +29,7 @@ class Landmarks:
         edges[2:] |= picture[2:] != picture[:-2]
         places = np.flatnonzero(edges & mask)
         places = places if len(places) >= FEWEST else np.flatnonzero(mask)
-        scattered = (np.arange(min(most, len(places))) * 0.6180339887 % 1 * len(places)).astype(np.intp)
-        y, x = np.divmod(places[scattered if len(places) > most else slice(None)], mask.shape[1])
+        y, x = np.divmod(scattered(places, most), mask.shape[1])
         return Landmarks(x, y, picture[y, x])
 
     def agreement(self, picture: Picture, shift: Offset) -> float:

@@ -12,7 +12,7 @@ from analyze._judge.register.framing import Framing, find_framing
 from analyze._judge.register.landmarks import Landmarks
 from analyze._judge.register.reference import Reference
 from refbank.pixels import COLOUR_TOLERANCE, Box, Mask, Offset, Picture, Sprite, differs, region, shifted
-from refbank.profile import Ignored
+from refbank.profile import Ignored, Profile
 from refbank.scenery import overlay_region
 
 
@@ -24,6 +24,10 @@ class Registration:
     at: Offset  # the reference's corner in the view, when its stage lies on the run's
     colour_map: ColourMap | None = None
     flags: Flags = field(default_factory=Flags)
+
+    @property
+    def profile(self) -> Profile:
+        return self.reference.bank.profile
 
     @property
     def moved(self) -> Offset:
@@ -48,7 +52,7 @@ class Registration:
 
     @cached_property
     def counting(self) -> Counting:
-        return counting_of(self.reference.record.scene, self.reference.bank.profile, self.flags)
+        return counting_of(self.reference.record.scene, self.profile, self.flags)
 
     @property
     def tolerance(self) -> int:
@@ -85,6 +89,9 @@ class Registration:
     def sprite(self, pose: int) -> Sprite:
         return self.reference.sprite(pose).moved(self.at).clipped(self.framing.view_shape)
 
+    def picture(self, pose: int) -> Picture:
+        return self.sprite(pose).over(self.plate)
+
     def placed(self, layer: Mask) -> Mask:
         return shifted(layer, self.at, self.framing.view_shape)
 
@@ -98,7 +105,7 @@ class Registration:
 
     @cached_property
     def outside_overlay(self) -> Mask:
-        overlay = overlay_region(self.framing.view_shape, self.reference.bank.profile, self.framing.screen_at)
+        overlay = overlay_region(self.framing.view_shape, self.profile, self.framing.screen_at)
         return self.in_view & ~overlay
 
     def stage_agreement(self, shot: Shot) -> float:

@@ -58,7 +58,7 @@ def known_screens(framed: Registration) -> dict[Shot, ScreenType]:
 
 
 def is_bare_backdrop(shot: Shot, registration: Registration) -> bool:
-    reference, profile = registration.reference, registration.reference.bank.profile
+    reference, profile = registration.reference, registration.profile
     if not registration.framing.fits or (
         not profile.water.empty and shot.metrics.water_ratio < limit.MOSTLY * BACKDROP_WATER_SHARE
     ):

@@ -27,9 +27,8 @@ from refbank.pixels import (
     differs,
     grown,
     region,
-    shifted,
 )
-from refbank.profile import Allowance, Prop
+from refbank.profile import Allowance, Profile, Prop
 from refbank.scenery import prop_region
 
 Sample = tuple[Picture, Sprite]  # a dump, and the pose that it shows
@@ -55,6 +54,13 @@ class Setting:
         if not self.varied:
             return known.palette
         return Palette([*known.colours.tolist(), *distinct(self.picture[self.free & self.judged]).tolist()])
+
+    @property
+    def profile(self) -> Profile:
+        return self.registration.profile
+
+    def showing(self, pose: int) -> Picture:
+        return self.registration.sprite(pose).over(self.picture)
 
     def changes(self, shot: Shot) -> Bits:
         """Where the shot differs from the picture. The matching and the ledger both start from this."""
@@ -91,7 +97,7 @@ def own_setting(
     props = _props_behind(plain, own, observed) if "props" in allowed else []
     if "props" in allowed and (front := _prop_in_front(plain, samples, props)):
         prop, shown = front
-        zone = shifted(shown.mask, (shown.x, shown.y), own.shape)
+        zone = shown.mask_in(own.shape)
         own, observed = shown.over(own), observed | zone
         props.append((prop, zone))
     for prop, zone in props:
@@ -122,7 +128,7 @@ def own_setting(
 def without_solids(setting: Setting) -> Setting:
     """Where the poses are not known, what stands before the backdrop is more likely an actor than scenery."""
     registration = setting.registration
-    solids = setting.free & grown(body_of(setting.picture, registration.reference.bank.profile), 1)
+    solids = setting.free & grown(body_of(setting.picture, registration.profile), 1)
     for _, zone in setting.props:
         solids &= ~zone
     return replace(setting, picture=np.where(solids, registration.plate, setting.picture))
@@ -131,7 +137,7 @@ def without_solids(setting: Setting) -> Setting:
 def _overlays(registration: Registration, samples: list[Sample]) -> tuple[tuple[str, Mask], ...]:
     """Those that are there from first to last. What only looks like one, in the reference too, is picture."""
     at, found = registration.framing.screen_at, []
-    for overlay in registration.reference.bank.profile.overlays:
+    for overlay in registration.profile.overlays:
         showing = [(view, pose) for view, pose in samples if shows_panels(view, overlay, at)]
         if showing and len(showing) >= limit.MOSTLY * len(samples):
             mask = region(registration.framing.view_shape, overlay_boxes(overlay, at))
@@ -172,7 +178,7 @@ def _prop_in_front(
     plain: Setting, samples: list[Sample], behind: list[tuple[Prop, Mask]]
 ) -> tuple[Prop, Sprite] | None:
     """It hides the actors too, so it is the same in every dump."""
-    registration, profile = plain.registration, plain.registration.reference.bank.profile
+    registration, profile = plain.registration, plain.registration.profile
     zone = prop_region(plain.visible.shape, [p for p in profile.props if p.in_front], registration.stage_at)
     if not (box := bounds(zone & plain.visible)).width:
         return None

@@ -85,7 +85,7 @@ def _standing_actors(setting: Setting) -> Mask:
 
 def _foreign(setting: Setting, within: Mask) -> Mask:
     """Garbage, and solid things where the reference had the backdrop in view."""
-    registration, profile = setting.registration, setting.registration.reference.bank.profile
+    registration, profile = setting.registration, setting.profile
     found, area = np.zeros(within.shape, bool), bounds(within).grown(limit.RIM).slices
     if not within.any():
         return found
@@ -103,7 +103,7 @@ def _foreign(setting: Setting, within: Mask) -> Mask:
 
 def _rare_colours(setting: Setting, every: list[Backdrop], clear: Mask) -> Mask:
     """A colour that neither the profile nor a known backdrop has is this one's own only if it is common."""
-    given = setting.registration.reference.bank.profile.backdrop
+    given = setting.profile.backdrop
     known = distinct(np.concatenate([one.picture[one.seen] for one in every]))
     colours, times = np.unique(setting.picture[clear], return_counts=True)
     common = colours[times >= limit.COMMON_COLOUR * count(clear)]
@@ -116,9 +116,7 @@ def _unlike_sisters(
     if not (sisters := sisters_of(setting.picture, every, clear)):
         return np.zeros(clear.shape, bool)
     found, registration = out_of_height(setting.picture, sisters, clear), setting.registration
-    theirs = dict(
-        drifting(sisters[0].picture, registration.reference.bank.profile, registration.framing.screen_at)
-    )
+    theirs = dict(drifting(sisters[0].picture, registration.profile, registration.framing.screen_at))
     for name, drawn in drifters:
         is_clear = sisters[0].seen & ~grown(theirs[name], limit.DRIFTER_WISP)
         found |= unlike_drifters(setting, name, drawn, is_clear)
@@ -127,7 +125,7 @@ def _unlike_sisters(
 
 def _cut_edges(setting: Setting, theirs: Backdrop, behind: Mask) -> Mask:
     """Straight edges, unless the known backdrop has them too. A cloud or a moon has short ones."""
-    registration, profile = setting.registration, setting.registration.reference.bank.profile
+    registration, profile = setting.registration, setting.profile
     unseen = behind & ~registration.known
     if unseen.any():  # an actor may be there
         behind = behind & ~(unseen & grown(body_of(setting.picture, profile), 2))
@@ -156,7 +154,7 @@ def _unlike_the_game(setting: Setting, every: list[Backdrop], clear: Mask) -> tu
 def _named(setting: Setting) -> Variation:
     """Another backdrop gets the name of the profile's variant, such as night, where one fits."""
     registration, layers = setting.registration, setting.registration.reference.layers
-    for variant in registration.reference.bank.profile.variants:
+    for variant in registration.profile.variants:
         if (
             variant.on == "screen"
             and shows(variant, layers.plate, layers.known, (0, 0), (0, 0)) is False

@@ -31,7 +31,7 @@ def _numbers_after(word: str | None, boot: str, how_many: int) -> list[int] | No
 def _variants(terms: Terms, boot: str) -> Iterator[Claim]:
     setting, registration = terms.setting, terms.setting.registration
     variants, at = (
-        registration.reference.bank.profile.variants,
+        registration.profile.variants,
         (registration.stage_at, registration.framing.screen_at),
     )
     in_view = registration.on_screen & (setting.visible | setting.free)
@@ -78,7 +78,7 @@ def _props(terms: Terms, boot: str) -> Iterator[Claim]:
 
 def _position(terms: Terms, boot: str) -> Iterator[Claim]:
     registration = terms.setting.registration
-    stage = registration.reference.bank.profile.stage
+    stage = registration.profile.stage
     if stage.top and (asked := _numbers_after(stage.position_word, boot, 2)):
         x, y = (registration.stage_at[axis] - registration.framing.screen_at[axis] for axis in (0, 1))
         if max(abs(x - asked[0]), abs(y - asked[1])) > limit.RIM:

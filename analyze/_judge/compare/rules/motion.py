@@ -15,7 +15,7 @@ from analyze._judge.compare.rules.ignored import ignored_at
 from analyze._judge.match.placing import Place
 from analyze._judge.register.looks import blocks, is_noisy_by_nature, noise
 from analyze._judge.register.setting import Setting
-from refbank.pixels import Mask, grown, shifted
+from refbank.pixels import Mask, grown
 
 RANK = 70
 WHY = "motion that sparse references don't predict"
@@ -34,9 +34,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     if (unsure := open_ & predicted.unsure).any():
         found = examiner.evidence(place.frame.shot, place.pose)
         far = slack.unexplained(moment.view, place.slot, found)
-        differing, wrong = (
-            shifted(own.kinds > 0, (own.box.x, own.box.y), open_.shape) for own in (found, far)
-        )
+        differing, wrong = (own.mask_in(open_.shape) for own in (found, far))
         moving = differing & ~wrong & unsure
         # For a moving camera, each tile is held to the tiles around it, which no garbage passes.
         if not reference.record.whole:

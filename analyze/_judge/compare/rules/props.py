@@ -17,7 +17,7 @@ RANK = 20
 
 
 def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
-    setting, profile = terms.setting, terms.setting.registration.reference.bank.profile
+    setting, profile = terms.setting, terms.setting.profile
     picture, body = setting.picture, body_of(setting.picture, profile) if setting.props else open_
     for prop, zone in setting.props:
         variation = Variation("props", prop.name, f"the {prop.name} differs from the reference's")
@@ -25,7 +25,7 @@ def of_setting(terms: Terms, open_: Mask) -> Iterator[Claim]:
         own = zone if prop.in_front or profile.water.empty else zone & body
         apart = zone & _apart(setting, prop)
         if look := _known_look(setting, prop, apart, own):
-            outline = shifted(look.mask, (look.x, look.y), zone.shape)
+            outline = look.mask_in(zone.shape)
             equal = ~differs(picture, shifted(look.pixels, (look.x, look.y), zone.shape))
             yield allowed(zone & equal & (grown(outline, limit.RIM) | bool(prop.moving_colours)), variation)
             damage = apart & _core(outline) & ~equal & open_

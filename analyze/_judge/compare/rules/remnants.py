@@ -24,7 +24,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     if as_plate.any():
         yield same(as_plate & cover_of(pose, view.shape))
         near = grown(cover_of(pose, view.shape), limit.DRIFTER_WISP)
-        as_plate &= near | grown(body_of(registration.plate, registration.reference.bank.profile), limit.RIM)
+        as_plate &= near | grown(body_of(registration.plate, registration.profile), limit.RIM)
     unsure = as_plate | (open_ & ~setting.observed & setting.visible)
     if (open_[area := pose.box.slices] & pose.mask).any():
         stands_out = differs(view[area], setting.picture[area]) & differs(

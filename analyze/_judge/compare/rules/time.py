@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analyze._judge.compare.claims import Claim, Entry, Moment
 from analyze._judge.compare.rules.ignored import ignored_at
 from analyze._judge.register.screens import BLANK_SCREENS
-from refbank.pixels import Mask, shifted
+from refbank.pixels import Mask
 
 RANK = 90
 
@@ -17,5 +17,5 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     is_foreign = not place.exact and (moment.screen in BLANK_SCREENS or moment.instead)
     if place.held or place.untimely or is_foreign:
         counted = ~ignored_at(moment.setting.registration, place)
-        actors = shifted(pose.mask, (pose.x, pose.y), open_.shape) & counted
+        actors = pose.mask_in(open_.shape) & counted
         yield Claim(Entry("wrong"), actors if actors.any() else counted, firm=True)

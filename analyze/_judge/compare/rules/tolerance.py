@@ -23,13 +23,13 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
         compared &= ~zone
     if place.is_between:
         own, *around = (
-            registration.sprite(pose).over(setting.picture)
+            setting.showing(pose)
             for pose in (place.pose, *registration.reference.poses_around(place.slot, limit.MOTION_REACH))
         )
         compared &= ~grown(np.any([other != own for other in around], axis=0), limit.MOTION_MARGIN)
     faint = compared
     for pose in _twins(moment, place):
-        wanted = registration.sprite(pose).over(setting.picture)
+        wanted = setting.showing(pose)
         off = differs(moment.view, wanted, tolerance) & compared
         if pose == place.pose:
             off &= ~differs(moment.view, wanted)

@@ -1,5 +1,7 @@
 """The right pixels in the wrong place: one shift explains what is missing and what is extra."""
 
+import numpy as np
+
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
 from analyze._judge.match.examiners import Sprites
@@ -70,15 +72,7 @@ def _likely_shifts(case: Case, examiner: Sprites) -> list[Offset]:
 def _one_part(case: Case, examiner: Sprites) -> Defect | None:
     """One of several actors: the part of the pose that is not in its place is found whole elsewhere."""
     sprite, found = examiner.registration.sprite(case.pose), case.evidence
-    absent = (
-        shifted(
-            (found.kinds == Wrong.MISSING.value) | (found.kinds == Wrong.CHANGED.value),
-            (found.box.x - sprite.x, found.box.y - sprite.y),
-            sprite.mask.shape,
-        )
-        if sprite.mask.size
-        else sprite.mask
-    )
+    absent = np.isin(found.within(sprite.box), (Wrong.MISSING, Wrong.CHANGED))
     if (
         not limit.SPRITE_AREA <= count(absent) <= limit.LARGELY * sprite.area
         or count(absent) < limit.PARTLY * found.total

@@ -7,7 +7,7 @@ from analyze._judge.decide.case import Case, Defect
 from analyze._judge.match.examiners import Sprites
 from analyze._judge.register.landmarks import Landmarks
 from analyze.model import Wrong
-from refbank.pixels import Mask, Picture, blobs, count, grown, shifted
+from refbank.pixels import Mask, Picture, blobs, count, grown
 
 RANK = 70
 ADVICE = "Check the flag that flips the sprite."
@@ -27,7 +27,7 @@ def detect(case: Case) -> Defect | None:
         found.share(Wrong.EXTRA) >= limit.CONFIRMED and examiner.registration.sprite(case.pose).area
     ):
         return None
-    wrong = shifted(found.kinds > 0, (found.box.x - seen.x, found.box.y - seen.y), seen.mask.shape)
+    wrong = found.within(seen.box) > 0
     # Each sprite is mirrored in its own place, so one piece of the foreground is tried at a time.
     for box, piece in blobs(seen.mask, 1, limit.SPRITE_AREA)[:2]:
         pixels = seen.pixels[box.slices]

@@ -8,7 +8,7 @@ from refbank.scenery import watery
 
 RANK = 40
 ADVICE = "Check whether the sprite or its part was loaded, and how it is clipped."
-RIM = 4
+RIM = limit.RIM  # a released name
 
 
 def detect(case: Case) -> Defect | None:
@@ -21,7 +21,7 @@ def detect(case: Case) -> Defect | None:
 def _share_of_holes_in_stage(case: Case) -> float:
     """The stage is background to the evidence, so the backdrop seen through it counts as extra there."""
     registration, box = case.examiner.registration, case.evidence.box
-    profile = registration.reference.bank.profile
+    profile = registration.profile
     on_stage = registration.stage[box.slices] & (case.evidence.kinds == Wrong.EXTRA.value)
     if profile.water.empty or not on_stage.any():
         return 0.0

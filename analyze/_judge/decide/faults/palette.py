@@ -5,7 +5,7 @@ import numpy as np
 from analyze._judge import thresholds as limit
 from analyze._judge.decide.case import Case, Defect
 from analyze._judge.decide.faults.recoloured import ADVICE, purity
-from refbank.pixels import closed, count, grown, shifted, to_15_bits
+from refbank.pixels import closed, count, grown, to_15_bits
 
 __all__ = ["ADVICE", "detect"]
 
@@ -16,13 +16,13 @@ def detect(case: Case) -> Defect | None:
     registration, found = case.examiner.registration, case.evidence
     if not registration.reference.is_plain or not found.total:
         return None
-    expected = registration.sprite(case.pose).over(case.examiner.background.picture)
-    wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), expected.shape)
+    expected = case.examiner.background.showing(case.pose)
+    wrong = found.mask_in(expected.shape)
     colours, seen = to_15_bits(expected), case.view[wrong]
     if purity(colours[wrong], seen) < limit.ONE_KIND:
         return None
     # Another palette may have the same colour, so only its uses near the wrong pixels count.
-    near = grown(wrong, limit.BETWEEN_TILE) & case.examiner.background.visible
+    near = grown(wrong, limit.TILE) & case.examiner.background.visible
     changed, uses = (np.bincount(colours[mask], minlength=1 << 15) for mask in (wrong, near))
     if changed[changed >= limit.LIKE_SURROUNDINGS * uses].sum() < limit.ONE_KIND * found.total:
         return None

@@ -20,8 +20,8 @@ def detect(case: Case) -> Defect | None:
         or not case.leads.may_search("slipped")
     ):
         return None
-    expected = registration.sprite(case.pose).over(case.examiner.background.picture)
-    wrong = shifted(found.kinds > 0, (found.box.x, found.box.y), expected.shape)
+    expected = case.examiner.background.showing(case.pose)
+    wrong = found.mask_in(expected.shape)
     movers = find_movers(expected, case.view)
     for x, y in list(dict.fromkeys(mover.shift for mover in movers))[: limit.RIVALS]:
         own = [
@@ -29,7 +29,7 @@ def detect(case: Case) -> Defect | None:
         ]
         if not own:
             continue
-        left = np.any([shifted(sprite.mask, (sprite.x, sprite.y), wrong.shape) for sprite in own], axis=0)
+        left = np.any([sprite.mask_in(wrong.shape) for sprite in own], axis=0)
         if count(wrong & ~(left | shifted(left, (x, y)))) <= (1 - limit.ONE_KIND) * found.total:
             case.leads.reward("slipped")
             return case.defect("displaced", f"something {{place}} is displaced, {in_words((x, y))}")
