@@ -132,6 +132,12 @@ def test_damage_where_props_may_differ_fails(demo_bank, look, change):
     )
 
 
+def test_a_bar_in_the_strip_that_a_moved_stage_reveals_is_wrong(demo_bank):
+    pictures = dumps_of("PLAY-2", Variation(offset=(-40, 0), lead_in=0, interval=24))
+    barred = changed(pictures, filled(np.s_[:, -20:], paint.LEAF), since=384)
+    assert judge(demo_bank, barred, "PLAY-2").first_bad_frame == 384
+
+
 def test_what_only_looks_like_an_overlay_later_on_is_wrong(demo_bank):
     pictures = dumps_of("PLAY-2", Variation(lead_in=0))
     late = changed(pictures, screens.telemetry(0).over, since=max(pictures) // 2)

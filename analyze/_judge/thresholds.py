@@ -149,6 +149,7 @@ END_STEPS = 2  # dump intervals from an end of the scene, where frames of uneven
 STEADY_STEP = 0.25  # of the expected step, by which a run that plays on may stray
 STILL_SHARE = 0.95  # of its time in one picture makes a scene a still
 SAME_LOOK_COST = 0.04
+FASTER = 1.5  # times the expected scene's pace, for another scene whose own dumps leave its pace open
 SLOWEST_SPEED = 0.5
 TIMED_HOLD_FACTOR = 1.3  # times the reference's own hold, where its duration is known
 UNREADABLE_SHARE = 0.2  # of the scene's dumps; fewer are like any gap between dumps

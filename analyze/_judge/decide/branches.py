@@ -11,10 +11,10 @@ from analyze._judge.match.examiners import Examiner, Sprites
 from analyze._judge.match.placing import Place
 from analyze._judge.match.playing import Playing
 from analyze._judge.match.retrieval import Retriever, corner_of
-from analyze._judge.register.looks import garbage
+from analyze._judge.register.looks import flat, garbage
 from analyze._judge.register.texture import blocks, familiarity
 from analyze.model import Wrong
-from refbank.pixels import shifted
+from refbank.pixels import count, shifted
 
 RESAMPLED = "the dumps have a higher resolution than the reference, so their pixels can't be confirmed"
 RetrieverOf = Callable[[Examiner], Retriever]
@@ -104,6 +104,7 @@ def _sign(playing: Playing, place: Place, defect: Defect, retriever: Retriever) 
         sprite = examiner.comparison.foreground_sprite(shot)
         own, largest = blocks(sprite), limit.BETWEEN_SIZES[1] * int(reference.areas.max(initial=0))
         is_solid = len(own) >= limit.SOLID_SPRITE * sprite.area > 0
-        if sprite.area <= largest and is_solid and familiarity(own, reference.texture) >= limit.MOSTLY:
+        is_drawn = is_solid and count(flat(sprite.pixels) & sprite.mask) < limit.LARGELY * sprite.area
+        if sprite.area <= largest and is_drawn and familiarity(own, reference.texture) >= limit.MOSTLY:
             return "well-drawn poses that are not in the reference"
     return None

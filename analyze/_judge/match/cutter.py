@@ -130,12 +130,12 @@ class Cutter:
     def _followed(self, turns: list[Turn], main: Turn | None) -> dict[Turn, Playing]:
         """The main one has first claim on the dumps between two."""
         spans = [core_of(self._reel, turn) for turn in turns]
-        playings = {}
+        playings: dict[Turn | None, Playing] = {}
         position = {frame.index: n for n, frame in enumerate(self._reel.frames)}
         for n in sorted(range(len(turns)), key=lambda n: turns[n] is not main):
             turn, until = turns[n], spans[n + 1][0] if n + 1 < len(turns) else len(self._reel.frames)
             room = range(spans[n - 1][1] if n else 0, until)
-            playing = follow(self._reel, turn, room, turn is main)
+            playing = follow(self._reel, turn, room, turn is main, playings.get(main))
             spans[n] = position[playing.places[0].frame.index], position[playing.places[-1].frame.index] + 1
             playings[turn] = playing
         return {turn: playings[turn] for turn in turns}

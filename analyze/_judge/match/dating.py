@@ -77,12 +77,19 @@ def _broken_loop(frames: list[Frame], matcher: Matcher) -> list[Frame]:
     sample, every = spread(frames, limit.SAMPLE_DUMPS), np.arange(len(matcher.reference.areas))
     if len(frames) <= limit.MIN_DUMPS:
         return []
-    damaged = [frame for frame in sample if _resembles(frame.shot, every, matcher)]
+    damaged = [f for f in sample if _resembles(f.shot, every, matcher) or _has_outline(f.shot, matcher)]
     displaced = poses_displaced(matcher.examiner, [frame.shot for frame in sample])
     is_loop = len(damaged) >= len(sample) / 2 or (
         len(displaced) >= len(sample) / 2 and len(set(displaced)) > 1
     )
     return frames if is_loop else []
+
+
+def _has_outline(shot: Shot, matcher: Matcher) -> bool:
+    """Of one of the poses, whatever fills it."""
+    if not isinstance(examiner := matcher.examiner, Sprites) or not matcher.reference.has_actors:
+        return False
+    return bool(examiner.ranking.overlap(examiner.comparison.foreground(shot)).max() >= limit.ONE_KIND)
 
 
 def _resembles(shot: Shot, poses: NDArray[np.intp], matcher: Matcher) -> bool:

@@ -21,6 +21,7 @@ from analyze._judge.match.reel import Reel
 from analyze._judge.match.ticks import path_by, place_by
 from analyze._judge.match.turns import Turn
 from analyze._judge.read.footage import Frame
+from analyze._judge.register.reference import Reference
 from analyze._judge.register.screens import BLANK_SCREENS
 from analyze.model import ScreenType
 from refbank.pixels import Mask
@@ -28,7 +29,7 @@ from refbank.pixels import Mask
 Screens = Mapping[int, ScreenType]  # by the dump's index
 
 
-def follow(reel: Reel, turn: Turn, room: range, is_main: bool) -> Playing:
+def follow(reel: Reel, turn: Turn, room: range, is_main: bool, main: Playing | None) -> Playing:
     """`room` are the frames that no other playing has, with the turn's in their midst."""
     matcher, frames, screens = reel.matcher(turn), reel.frames, reel.screens
     reference, (start, stop) = matcher.reference, core_of(reel, turn)
@@ -52,7 +53,8 @@ def follow(reel: Reel, turn: Turn, room: range, is_main: bool) -> Playing:
     else:
         paths = matcher.paths(_alignable(own, screens, matcher))
         if sighted >= (1 if is_main else 2) and not turn.is_bounded:
-            early, late = (due_frames(side, paths, matcher, screens, is_main) for side in (before, after))
+            likely = _at_the_runs_speed(paths, reference, main)
+            early, late = (due_frames(side, likely, matcher, screens, is_main) for side in (before, after))
             own = [*early[::-1], *own, *late]
         alignable = _alignable(own, screens, matcher)
         path = matcher.paths(alignable)[0] if len(own) > stop - start else paths[0]
@@ -68,6 +70,16 @@ def follow(reel: Reel, turn: Turn, room: range, is_main: bool) -> Playing:
     return Playing(
         matcher.examiner, _with_screens(places, own), progress, covered, sighted, recognised, clock
     )
+
+
+def _at_the_runs_speed(paths: list[Progress], reference: Reference, main: Playing | None) -> list[Progress]:
+    """A few dumps fit any pace, even one at which they are the whole scene. The main playing rules that out."""
+    if not main or not main.sighted or bool(main.reference.slot_length) != bool(reference.slot_length):
+        return paths
+    fastest = (
+        limit.FASTER * main.progress.pace * (main.reference.slot_length or 1) / (reference.slot_length or 1)
+    )
+    return [path for path in paths if path.pace <= fastest] or [min(paths, key=lambda path: path.pace)]
 
 
 def core_of(reel: Reel, turn: Turn) -> tuple[int, int]:

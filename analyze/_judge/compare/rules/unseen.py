@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from analyze._judge import thresholds as limit
 from analyze._judge.compare.claims import Claim, Moment, unchecked
-from analyze._judge.register.looks import garbage
+from analyze._judge.register.looks import cuts, garbage
 from refbank.pixels import Mask
 
 RANK = 60
@@ -17,4 +18,6 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     unseen = open_ & ~registration.known & registration.on_screen
     if unseen.any():
         palette = moment.setting.palette if reference.has_stage else None
-        yield unchecked(unseen & ~garbage(moment.view, unseen, palette), "what the reference has out of view")
+        seams = cuts(moment.view, registration.on_screen, round(limit.MOSTLY * len(unseen)))
+        bad = garbage(moment.view, unseen, palette) | seams & reference.has_stage
+        yield unchecked(unseen & ~bad, "what the reference has out of view")

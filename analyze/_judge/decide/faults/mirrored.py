@@ -1,4 +1,4 @@
-"""An actor faces the wrong way."""
+"""An actor faces the wrong way, or is upside down."""
 
 import numpy as np
 
@@ -32,10 +32,11 @@ def detect(case: Case) -> Defect | None:
     for box, piece in blobs(seen.mask, 1, limit.SPRITE_AREA)[:2]:
         pixels = seen.pixels[box.slices]
         if count(piece & wrong[box.slices]) >= limit.PARTLY * count(piece):
-            mirrored = _likeness(case, pixels[:, ::-1], piece[:, ::-1])
-            if mirrored >= limit.ONE_KIND and mirrored > _likeness(case, pixels, piece) + limit.SLIVER:
-                case.leads.reward("mirrored")
-                return case.defect("content_changed", "the actor {place} is mirrored")
+            for how, way in (("mirrored", np.s_[:, ::-1]), ("upside down", np.s_[::-1, :])):
+                turned = _likeness(case, pixels[way], piece[way])
+                if turned >= limit.ONE_KIND and turned > _likeness(case, pixels, piece) + limit.SLIVER:
+                    case.leads.reward("mirrored")
+                    return case.defect("content_changed", f"the actor {{place}} is {how}")
     return None
 
 
