@@ -61,6 +61,12 @@ def test_a_run_that_loses_a_tick_is_validated(banks, interval):
     assert judge(banks(scroller, interval), pictures, "GAME-1").verdict == "validated"
 
 
+def test_a_run_that_goes_back_and_plays_a_part_again_is_not_validated(banks):
+    ticks = [*range(0, 40, 2), *range(24, TICKS, 2)]
+    summary = judge(banks(scroller, 2), {2 * n: scroller(tick) for n, tick in enumerate(ticks)}, "GAME-1")
+    assert summary.verdict != "validated"
+
+
 def test_a_dump_on_a_tick_gets_no_slack(banks):
     pictures = dumps(court, 4, boot=20)
     pictures[52][70 + 6 : 70 + 9, 8 + 32 : 8 + 35] = 0

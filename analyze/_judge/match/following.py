@@ -4,7 +4,7 @@ The core runs from the first dump that shows one of the scene's poses to the las
 is the scene's too, whatever it shows, if the reference's time says that the scene was playing then.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -130,17 +130,24 @@ def _in_time(
                 places[n] = replace(first, frame=places[n].frame, held=frames)
     moving = [n for n, place in enumerate(places) if not place.held]
     progress = progress_of([places[n] for n in moving])
-    # Where sprites flicker between sparse references, the nearest picture can be one from a while ago.
-    unsure = limit.MAX_SKIP * progress.length if reference.record.sparse and reference.flickers else 2
-    is_back = (np.diff(progress.slots) < -max(progress.step, unsure)) & ~progress.is_onward
-    for n in np.flatnonzero(is_back).tolist():
-        before, after = places[moving[n]], places[moving[n + 1]]
-        if max(after.slot, progress.length - 1 - before.slot) > progress.margin:
-            places[moving[n + 1]] = replace(after, in_order=False)
+    for n in _steps_back(progress, may_stray=reference.record.sparse and reference.flickers):
+        places[moving[n]] = replace(places[moving[n]], in_order=False)
     if not (clock and clock.is_exact):
         faults = out_of_turn([places[n] for n in moving], progress.pace, matcher)
         places = [replace(place, untimely=faults[place]) if place in faults else place for place in places]
     return places, progress
+
+
+def _steps_back(progress: Progress, may_stray: bool) -> Iterator[int]:
+    """Where sprites flicker between sparse references, a dump or two may be nearest to an older frame."""
+    slots, few = progress.slots, limit.MIN_DUMPS
+    is_back = (np.diff(slots) < -max(progress.step, 2)) & ~progress.is_onward
+    for n in (np.flatnonzero(is_back) + 1).tolist():
+        is_loop = max(slots[n], progress.length - 1 - slots[n - 1]) <= progress.margin
+        stays = few <= n <= len(slots) - few and slots[n : n + few].max() < slots[n - few : n].min()
+        is_far = slots[n - 1] - slots[n] > limit.MAX_SKIP * progress.length
+        if not is_loop and (stays or is_far or not may_stray):
+            yield n
 
 
 def _with_screens(places: list[Place], frames: list[Frame]) -> tuple[Place, ...]:
