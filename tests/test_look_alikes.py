@@ -55,17 +55,25 @@ def bank(tmp_path_factory):
     return bank_of(tmp_path_factory.mktemp("alike") / "references", scenes, "demo-island")
 
 
-def test_a_fault_that_neither_scene_has_does_not_choose_the_other(bank):
-    def spoilt(shot):
-        picture, actor = shot.picture(shot.actors[:1]), shot.actors[0]
-        legs = slice(actor.y + actor.box.height - 4, None), slice(actor.x, actor.x + actor.box.width)
-        picture[legs] = shot.picture([])[legs]
-        return picture
+def legless(shot):
+    picture, actor = shot.picture(shot.actors[:1]), shot.actors[0]
+    legs = slice(actor.y + actor.box.height - 4, None), slice(actor.x, actor.x + actor.box.width)
+    picture[legs] = shot.picture([])[legs]
+    return picture
 
+
+def test_a_fault_that_neither_scene_has_does_not_choose_the_other(bank):
     own = shots(SCRIPTS["WALK-1"])
-    pictures = [shot.picture() for shot in own[:SHARED]] + [spoilt(shot) for shot in own[SHARED:]]
+    pictures = [shot.picture() for shot in own[:SHARED]] + [legless(shot) for shot in own[SHARED:]]
     summary = judge(bank, numbered(pictures), "WALK-1")
     assert (summary.dominant_failure_mode, summary.first_bad_frame) == ("content_missing", SHARED * 12)
+
+
+def test_a_fault_that_neither_scene_has_does_not_make_the_second_turn_the_other(bank):
+    own = shots(SCRIPTS["WALK-1"])
+    again = [shot.picture() for shot in own[:SHARED]] + [legless(shot) for shot in own[SHARED:]]
+    summary = judge(bank, numbered([*(shot.picture() for shot in own), *again]), "WALK-1")
+    assert "when WALK-1 plays again" in summary.reason
 
 
 def test_a_look_alike_that_parts_from_the_expected_scene_is_named(bank):

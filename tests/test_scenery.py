@@ -319,6 +319,17 @@ def test_a_sister_of_a_known_backdrop_is_laid_out_like_it(tmp_path, change, verd
     assert (summary.verdict, "an unknown backdrop" in whys(summary)) == (verdict, True)
 
 
+def test_a_few_pixels_of_a_colour_do_not_say_where_a_sister_may_have_it(tmp_path):
+    glint = filled(np.s_[100:102, 10:13], paint.LAGOON)
+    scenes = {
+        name: {n: glint(Shot(SCENES[name], CLEAR, n, n).picture()) for n in range(40)}
+        for name in ("FISHING-1", "PLAY-2", "VISITOR-2")
+    }
+    bank = bank_of(tmp_path, scenes, "demo-island")
+    shallows = triangle(20, 225, paint.LAGOON)
+    assert judge(bank, on_backdrop(CLEAR, lambda sea: shallows(sister(sea))), "PLAY-2").verdict == "validated"
+
+
 def test_the_references_backdrop_may_not_come_back_in_a_part_of_another(demo_bank):
     pictures, look = on_backdrop(UNKNOWN, np.copy), SCENES["PLAY-2"].look
     area = np.s_[210:235, 10:60]

@@ -116,6 +116,11 @@ def _wrap(picture: Picture, within: Mask, known: Backdrop) -> Offset:
     return round(x), round(y)
 
 
+def common_colours(pixels: Picture) -> list[int]:
+    colours, times = np.unique(pixels, return_counts=True)
+    return list(colours[times >= limit.COMMON_COLOUR * pixels.size].tolist())
+
+
 def colour_overlap(a: Picture, b: Picture) -> float:
     """The share of the pixels that could be paired off by colour."""
     shares = [

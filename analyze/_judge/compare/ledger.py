@@ -75,8 +75,8 @@ class Bookkeeper:
             return sheet
         of_setting = kept_in(self._settings, self._of_setting, moment.playing)
         sheet = of_setting.inherited(moment.setting.changes(frame.shot))
-        if of_setting.open.any():  # what is wrong in most dumps may be right in this one
-            sheet.enter([same(of_setting.open & ~differs(moment.view, moment.setting.registration.plate))])
+        if (spoilt := of_setting.open & moment.setting.judged).any():  # this dump may be spared
+            sheet.enter([same(spoilt & ~differs(moment.view, moment.setting.registration.plate))])
         for rule in modules_of(rules.__name__):
             if hasattr(rule, "of_dump"):
                 sheet.enter(rule.of_dump(moment, sheet.open))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyze._judge import thresholds as limit
-from analyze._judge.compare.backdrops import Backdrop, colour_overlap
+from analyze._judge.compare.backdrops import Backdrop, colour_overlap, common_colours
 from analyze._judge.register.looks import flat, level_seams
 from refbank._arrays import distinct
 from refbank.pixels import Mask, Palette, Picture, count, differs
@@ -34,12 +34,12 @@ def is_seamed(picture: Picture, known: list[Backdrop], within: Mask) -> bool:
 
 
 def out_of_height(picture: Picture, sisters: list[Backdrop], within: Mask) -> Mask:
-    """Colours that the sisters have only far above or below, or near by only in a dither."""
+    """Common colours of the sisters that they have only far above or below, or near by only in a dither."""
     found, reach = np.zeros(within.shape, bool), round(limit.COLOUR_REACH * len(picture))
     pictures, seen = np.stack([one.picture for one in sisters]), np.stack([one.seen for one in sisters])
     flats = np.stack([flat(one) for one in pictures])
     for own, theirs in ((within, seen), (within & flat(picture), seen & flats)):
-        anywhere = own & Palette(distinct(pictures[theirs]).tolist()).holds(picture)
+        anywhere = own & Palette(common_colours(pictures[theirs])).holds(picture)
         for top in range(0, len(picture), limit.TILE):
             band, near = (
                 np.s_[top : top + limit.TILE],

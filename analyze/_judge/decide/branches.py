@@ -97,6 +97,9 @@ def _sign(playing: Playing, place: Place, defect: Defect, retriever: Retriever) 
             )
             if left.total < min(limit.NEARLY / 2 * sprite.area, defect.pixels / 4):
                 return f"pictures of {scene}"
+    found = examiner.evidence(shot, place.pose)
+    if found.share(Wrong.MISSING) and not found.share(Wrong.EXTRA):  # another pose would stick out somewhere
+        return None
     if (
         UNNAMED in defect.phrase
         and sum(p.exact and playing.is_telling(p) for p in playing.places) >= limit.MIN_DUMPS

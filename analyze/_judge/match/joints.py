@@ -1,6 +1,7 @@
 """Mending where turns begin and end, now that their dumps can be compared exactly."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from analyze._judge import thresholds as limit
@@ -14,6 +15,9 @@ def mended(reel: Reel, turns: list[Turn], cuts: set[int]) -> list[Turn]:
     for n in reversed(range(1, len(turns))):
         if turns[n].start not in cuts and _is_opening_of(reel, turns[n - 1], turns[n]):
             turns[n - 1 : n + 1] = [Turn(turns[n].lookout, turns[n - 1].start, turns[n].stop)]
+    for n, turn in enumerate(turns):
+        if any(own.lookout is reel.wanted for own in turns[:n]) and _may_be_broken_loop(reel, turn):
+            turns[n] = replace(turn, lookout=reel.wanted)
     return [part for n, turn in enumerate(turns) for part in _split(reel, turn, n == 0)]
 
 
@@ -25,6 +29,15 @@ def _is_opening_of(reel: Reel, turn: Turn, after: Turn) -> bool:
     # A sparse take lacks most of its own poses, and another scene may have them.
     may_lack = after.lookout.reference.record.sparse and after.lookout.reference.has_stage and not covered[-1]
     return bool(covered.mean() < limit.MIN_COVERAGE) and (may_lack or is_shared(reel, turn, after.lookout))
+
+
+def _may_be_broken_loop(reel: Reel, turn: Turn) -> bool:
+    """A look-alike of the expected scene, for which nothing speaks but dumps that it does not have."""
+    if turn.lookout is reel.wanted or turn.lookout.reference.record.sparse or not reel.is_expected:
+        return False
+    shots = [frame.shot for frame in reel.frames[turn.start : turn.stop]]
+    lacking = sum(reel.matcher(turn).study(shot).exact is None for shot in shots)
+    return lacking >= limit.MIN_DUMPS and is_shared(reel, turn, reel.wanted)
 
 
 def _split(reel: Reel, turn: Turn, is_first: bool) -> Iterator[Turn]:

@@ -100,7 +100,9 @@ def _light_lost(shot: Shot, neighbour: Shot, registration: Registration) -> floa
     here, there = (registration.view(each)[::STEP, ::STEP] * seen for each in (shot, neighbour))
     changed = differs(here, there)
     dimmed = changed & is_dimmed(here, there)
-    if count(dimmed) < limit.MOSTLY * count(changed):
+    # As a wipe begins, the actors on a stage may change as much as it hides.
+    is_wiped = registration.reference.has_stage and 2 * count(changed & is_black(here)) >= count(changed)
+    if not is_wiped and count(dimmed) < limit.MOSTLY * count(changed):
         return 0
     lost = float(channels(there[dimmed]).sum()) - float(channels(here[dimmed]).sum())
     return lost / max(float(channels(there * ~is_black(there)).sum()), 1)

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from analyze._judge import thresholds as limit
-from analyze._judge.compare.backdrops import Backdrop, known_backdrops, misplaced, unlike_tiles
+from analyze._judge.compare.backdrops import (
+    Backdrop,
+    common_colours,
+    known_backdrops,
+    misplaced,
+    unlike_tiles,
+)
 from analyze._judge.compare.claims import Claim, Terms, allowed, objection, same, unknown
 from analyze._judge.compare.drifters import drifter_claims, unlike_drifters
 from analyze._judge.compare.sisters import is_seamed, out_of_height, sisters_of
@@ -105,9 +111,8 @@ def _rare_colours(setting: Setting, every: list[Backdrop], clear: Mask) -> Mask:
     """A colour that neither the profile nor a known backdrop has is this one's own only if it is common."""
     given = setting.profile.backdrop
     known = distinct(np.concatenate([one.picture[one.seen] for one in every]))
-    colours, times = np.unique(setting.picture[clear], return_counts=True)
-    common = colours[times >= limit.COMMON_COLOUR * count(clear)]
-    return ~Palette([*given.water, *given.sky, *known.tolist(), *common.tolist()]).holds(setting.picture)
+    common = common_colours(setting.picture[clear])
+    return ~Palette([*given.water, *given.sky, *known.tolist(), *common]).holds(setting.picture)
 
 
 def _unlike_sisters(

@@ -28,6 +28,7 @@ def detect(case: Case) -> Defect | None:
     ):
         return None
     wrong = found.within(seen.box) > 0
+    what = "something" if examiner.registration.reference.is_plain else "the actor"
     # Each sprite is mirrored in its own place, so one piece of the foreground is tried at a time.
     for box, piece in blobs(seen.mask, 1, limit.SPRITE_AREA)[:2]:
         pixels = seen.pixels[box.slices]
@@ -36,7 +37,7 @@ def detect(case: Case) -> Defect | None:
                 turned = _likeness(case, pixels[way], piece[way])
                 if turned >= limit.ONE_KIND and turned > _likeness(case, pixels, piece) + limit.SLIVER:
                     case.leads.reward("mirrored")
-                    return case.defect("content_changed", f"the actor {{place}} is {how}")
+                    return case.defect("content_changed", f"{what} {{place}} is {how}")
     return None
 
 
