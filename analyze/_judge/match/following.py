@@ -73,7 +73,7 @@ def follow(reel: Reel, turn: Turn, room: range, is_main: bool, main: Playing | N
 
 
 def _at_the_runs_speed(paths: list[Progress], reference: Reference, main: Playing | None) -> list[Progress]:
-    """A few dumps fit any pace, even one at which they are the whole scene. The main playing rules that out."""
+    """A few dumps fit any pace, even one at which they are the whole scene. The main one rules that out."""
     if not main or not main.sighted or bool(main.reference.slot_length) != bool(reference.slot_length):
         return paths
     fastest = (
