@@ -52,10 +52,14 @@ def _branch(
     suspects = [
         p for p in wrong if (p.frame.index < last_moving if p.held else defects[p.frame.index].pixels)
     ]
+    # The expected scene must show some poses rightly. Another that shows few may not even be that scene.
+    sure = sum(place.exact and playing.is_telling(place) for place in playing.places)
+    main = books.timeline.main
+    may_be_new = sure >= limit.MIN_DUMPS or (main is not None and playing.scene != main.scene)
     signs = {
         p: sign
         for p in suspects
-        if not p.held and (sign := _sign(playing, p, defects[p.frame.index], retriever))
+        if not p.held and (sign := _sign(playing, p, defects[p.frame.index], retriever, may_be_new))
     }
     out_of_order = sum(not place.in_order for place in playing.places)
     if len(signs) + out_of_order <= len(suspects) - len(signs) or any(
@@ -84,7 +88,9 @@ def _has_garbage(books: Books, playing: Playing, place: Place) -> bool:
     return bool(garbage(view, wrong, playing.reference.bank.known.palette).any())
 
 
-def _sign(playing: Playing, place: Place, defect: Defect, retriever: Retriever) -> str | None:
+def _sign(
+    playing: Playing, place: Place, defect: Defect, retriever: Retriever, may_be_new: bool
+) -> str | None:
     examiner, reference, shot = playing.examiner, playing.reference, place.frame.shot
     if not isinstance(examiner, Sprites) or defect.mode == "content_missing":
         return None
@@ -100,10 +106,7 @@ def _sign(playing: Playing, place: Place, defect: Defect, retriever: Retriever) 
     found = examiner.evidence(shot, place.pose)
     if found.share(Wrong.MISSING) and not found.share(Wrong.EXTRA):  # another pose would stick out somewhere
         return None
-    if (
-        UNNAMED in defect.phrase
-        and sum(p.exact and playing.is_telling(p) for p in playing.places) >= limit.MIN_DUMPS
-    ):
+    if UNNAMED in defect.phrase and may_be_new:
         sprite = examiner.comparison.foreground_sprite(shot)
         own, largest = blocks(sprite), limit.BETWEEN_SIZES[1] * int(reference.areas.max(initial=0))
         is_solid = len(own) >= limit.SOLID_SPRITE * sprite.area > 0

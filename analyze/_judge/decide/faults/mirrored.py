@@ -11,6 +11,7 @@ from refbank.pixels import Mask, Picture, blobs, count, grown
 
 RANK = 70
 ADVICE = "Check the flag that flips the sprite."
+_WAYS = (("mirrored", np.s_[:, ::-1]), ("upside down", np.s_[::-1, :]))
 
 
 def detect(case: Case) -> Defect | None:
@@ -33,7 +34,9 @@ def detect(case: Case) -> Defect | None:
     for box, piece in blobs(seen.mask, 1, limit.SPRITE_AREA)[:2]:
         pixels = seen.pixels[box.slices]
         if count(piece & wrong[box.slices]) >= limit.PARTLY * count(piece):
-            for how, way in (("mirrored", np.s_[:, ::-1]), ("upside down", np.s_[::-1, :])):
+            # A limb by itself may look the same either way up.
+            is_whole = count(piece) >= limit.PARTLY * examiner.registration.sprite(case.pose).area
+            for how, way in _WAYS if is_whole else _WAYS[:1]:
                 turned = _likeness(case, pixels[way], piece[way])
                 if turned >= limit.ONE_KIND and turned > _likeness(case, pixels, piece) + limit.SLIVER:
                     case.leads.reward("mirrored")
