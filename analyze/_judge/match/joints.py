@@ -25,10 +25,12 @@ def _is_opening_of(reel: Reel, turn: Turn, after: Turn) -> bool:
     """A scene that seems to break off, where it has shown only what the next one begins with."""
     if turn.lookout in (reel.wanted, after.lookout) or turn.stop < after.start:
         return False
-    covered = reel.matcher(turn).paths(reel.frames[turn.start : turn.stop])[0].covered()
     # A sparse take lacks most of its own poses, and another scene may have them.
-    may_lack = after.lookout.reference.record.sparse and after.lookout.reference.has_stage and not covered[-1]
-    return bool(covered.mean() < limit.MIN_COVERAGE) and (may_lack or is_shared(reel, turn, after.lookout))
+    may_lack = after.lookout.reference.record.sparse and after.lookout.reference.has_stage
+    if not (shared := is_shared(reel, turn, after.lookout)) and not may_lack:
+        return False
+    covered = reel.matcher(turn).paths(reel.frames[turn.start : turn.stop])[0].covered()
+    return bool(covered.mean() < limit.MIN_COVERAGE) and (shared or not covered[-1])
 
 
 def _may_be_broken_loop(reel: Reel, turn: Turn) -> bool:

@@ -18,6 +18,7 @@ def of_dump(moment: Moment, open_: Mask) -> Iterator[Claim]:
     unseen = open_ & ~registration.known & registration.on_screen
     if unseen.any():
         palette = moment.setting.palette if reference.has_stage else None
-        seams = cuts(moment.view, registration.on_screen, round(limit.MOSTLY * len(unseen)))
-        bad = garbage(moment.view, unseen, palette) | seams & reference.has_stage
+        bad = garbage(moment.view, unseen, palette)
+        if reference.has_stage:
+            bad |= cuts(moment.view, registration.on_screen, round(limit.MOSTLY * len(unseen)))
         yield unchecked(unseen & ~bad, "what the reference has out of view")
