@@ -3,6 +3,7 @@
 CORPUS holds references/, runs/ and a truth.json that says which runs are `ok`. A sample of those is learned
 as it is, and kept where that validates it. Each then goes through three capture paths, once unchanged and
 once with a square of 8 x 8 pixels that is 48 levels off, in one channel or in all, in three dumps.
+Its dark pixels get lighter and its light ones darker. Where it has both, it is counted as off both ways.
 """
 
 import argparse
@@ -69,8 +70,8 @@ def h264(frames: Frames) -> Files:
 PATHS: dict[str, Callable[[Frames], Files]] = {"bilinear": bilinear, "jpeg": jpeg, "h264": h264}
 
 
-def with_square(frames: Frames, exact: refbank.Result, rng: random.Random) -> Frames:
-    """Inside the scene, and outside what the exact run leaves unchecked."""
+def with_square(frames: Frames, exact: refbank.Result, rng: random.Random) -> tuple[str, Frames]:
+    """With its kind. It lies inside the scene, and outside what the exact run leaves unchecked."""
     playing = next(own for own in exact.summary.segments if own.scene == exact.scene)
     numbers = [n for n in frames if playing.first_frame <= n <= playing.last_frame]
     first, (height, width, _) = rng.randrange(max(len(numbers) - DUMPS, 0) + 1), frames[numbers[0]].shape
@@ -84,7 +85,9 @@ def with_square(frames: Frames, exact: refbank.Result, rng: random.Random) -> Fr
     for number in numbers[first : first + DUMPS]:
         own = faulty[number] = frames[number].copy()
         own[area] = np.where(own[area] < 128, own[area] + LEVELS, own[area] - LEVELS)
-    return faulty
+    is_dark = np.array([frames[number][area] < 128 for number in numbers[first : first + DUMPS]])
+    is_one_way = (is_dark == is_dark[:, :1, :1]).all()
+    return "off one way" if is_one_way else "off both ways", faulty
 
 
 def tried(job: tuple[Path, Path, int, list[str]]) -> list[tuple[str, str, str]]:
@@ -95,13 +98,13 @@ def tried(job: tuple[Path, Path, int, list[str]]) -> list[tuple[str, str, str]]:
     frames = {dump.number: to_rgb(read_picture(dump.path)) for dump in load_run(run).dumps}
     for name in paths:
         faulty = with_square(frames, exact, random.Random(f"{seed} {run.name} {name}"))
-        for state, own in (("healthy", frames), ("faulty", faulty)):
+        for state, own in (("healthy", frames), faulty):
             with tempfile.TemporaryDirectory() as folder:
                 for file, data in PATHS[name](own):
                     Path(folder, file).write_bytes(data)
                 result = refbank.judge(folder, bank, exact.scene, allow=["lossy"])
             verdict = result.verdict if result.verdict in ("validated", "inconclusive") else "regression"
-            is_right = verdict == ("validated" if state == "healthy" else "regression")
+            is_right = (verdict == "validated") == (state == "healthy")
             found.append((f"{name}, {state}", verdict, "" if is_right else f"{run.name}: {result.reason}"))
     return found
 

@@ -115,6 +115,44 @@ def test_the_smallest_fault_that_a_lossy_run_names_does_show(bank, walk, loss):
         assert is_regression(summary) and summary.first_bad_frame == 4, summary.reason
 
 
+@pytest.mark.parametrize("area", [np.s_[100:108, 10:18], np.s_[4:12, 100:108], np.s_[100:108, -20:-12]])
+def test_a_fault_in_a_lossy_pictures_border_shows(bank, walk, area):
+    bordered = changed(walk, lambda picture: np.pad(picture, ((20, 20), (36, 36)), constant_values=0xC00000))
+    faulty = changed(bordered, lambda picture: picture)
+    faulty[5][area] += 48
+    healthy, broken = (
+        judge(bank, changed(own, LOSSES["720p between bars"]), "WALK-1", **LOSSY) for own in (bordered, faulty)
+    )
+    assert healthy.verdict == "validated", healthy.reason
+    assert is_regression(broken) and broken.first_bad_frame == 5, broken.reason
+
+
+def test_a_picture_with_dark_edges_is_found_inside_a_black_border(walk, tmp_path):
+    dark = changed(walk, lambda picture: np.pad(picture[24:-8, 8:-40], ((24, 8), (8, 40))))
+    bank = bank_of(tmp_path / "references", {"DARK-1": dark})
+    bordered = changed(dark, lambda picture: np.pad(picture, ((14, 14), (30, 30))))
+    summary = judge(bank, changed(bordered, LOSSES["720p between bars"]), "DARK-1", **LOSSY)
+    assert summary.verdict == "validated", summary.reason
+
+
+def test_a_fault_that_leaves_the_mean_and_the_brightness_shows(bank, walk):
+    faulty = changed(walk, lambda picture: picture)
+    faulty[5][60:72, 100:112:4] += 48
+    faulty[5][60:72, 101:112:4] += 48
+    faulty[5][60:72, 102:112:4] -= 48
+    faulty[5][60:72, 103:112:4] -= 48
+    summary = judge(bank, changed(faulty, LOSSES["bilinear"]), "WALK-1", **LOSSY)
+    assert is_regression(summary) and summary.first_bad_frame == 5, summary.reason
+
+
+def test_an_overlay_that_a_lossy_run_lacks_hides_no_actor(walk, tmp_path):
+    profile = tmp_path / "profile.toml"
+    profile.write_text('name = "walk"\n[[overlays]]\nname = "counter"\nboxes = [[0, 140, 200, 40]]\n')
+    bank = bank_of(tmp_path / "references", {"WALK-1": walk}, profile=str(profile))
+    summary = judge(bank, changed(walk, LOSSES["bilinear"]), "WALK-1", **LOSSY)
+    assert summary.verdict == "validated", summary.reason
+
+
 def test_a_lasting_fault_is_not_taken_for_noise(bank, walk):
     faulty = changed(changed(walk, painted(np.s_[60:68, 100:108], 0xB0B0B0)), LOSSES["bilinear"])
     assert is_regression(judge(bank, faulty, "WALK-1", **LOSSY))

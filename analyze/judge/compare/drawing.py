@@ -78,7 +78,9 @@ def misframed(segment: Segment, place: Place, drawing: Drawing) -> Mask | None:
     framing, lost = registration.framing, registration.lost & segment.reference.layers.known
     wrong = lost if lost.any() and (drawing.due[lost] != drawing.due[lost][0]).any() else None
     shot, strays = place.frame.shot, None
-    if framing.drops_pixels(shot.shape):
+    if registration.lossy:
+        strays = registration.lossy.strays(shot)
+    elif framing.drops_pixels(shot.shape):
         strays = framing.strays(registration.footage.picture(shot), segment.scorer.rules.tolerance)
     if strays is not None:
         wrong = framing.on_screen(strays) | (False if wrong is None else wrong)

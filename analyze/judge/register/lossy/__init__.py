@@ -19,7 +19,9 @@ from analyze.judge.register.framing import Framing
 from analyze.judge.register.lossy.canvas import UNKNOWN, Canvas
 from analyze.judge.register.lossy.fitting import ROUGHLY, fitted_path
 from analyze.judge.register.lossy.guesses import Guesser, Stagecraft
+from analyze.judge.register.lossy.margins import blank_margins, marks_on
 from analyze.judge.register.lossy.path import FAULT_SIDE, MOST_LIMIT
+from refbank.imaging.arrays import Places
 from refbank.imaging.pixels import (
     Box,
     Bytes,
@@ -33,6 +35,8 @@ from refbank.imaging.pixels import (
     region,
 )
 from refbank.parts.known import Known
+from refbank.profile.model import Overlay
+from refbank.profile.props import shows_panels
 
 SEARCHES = 4  # for other scenery are made where little misfits, since that is likelier a fault
 OTHER_PICTURE = 0.1  # of the pixels misfit, where the scenery is another
@@ -55,11 +59,13 @@ class Lossy:
     ) -> None:
         self._footage, self._reference, self._guesser = footage, reference, Guesser(reference, known)
         self._known = known
-        overlays = region(
-            reference.shape, [box for own in reference.bank.profile.overlays for box in own.areas]
-        )
-        seen = ~(ignored | overlays) & reference.layers.known
-        self.path = fitted_path([footage.picture(shot) for shot in samples], self._guesser, seen)
+        seen, overlays = ~ignored & reference.layers.known, reference.bank.profile.overlays
+        dumps = [footage.picture(shot) for shot in samples]
+        self.path = fitted_path(dumps, self._guesser, seen & ~_under(overlays, reference.shape))
+        views = [self.path.on_screen(dump, reference.shape) for dump in dumps] if overlays else []
+        self._overlays = [own for own in overlays if any(self._shows(view, own) for view in views)]
+        seen &= ~_under(self._overlays, reference.shape)
+        self._margins = blank_margins(self.path, dumps)
         source, window = self.path.source, self.path.window
         across, down = source.width / window.width, source.height / window.height
         before = int(source.x / across), int(source.y / down)
@@ -75,6 +81,7 @@ class Lossy:
         self._seen, self._sceneries, self._searches = seen & self._inside, list[Stagecraft](), 0
         self._chosen: dict[Shot, Stagecraft | Picture] = {}
         self._unknown: dict[Shot, Sprite] = {}
+        self._strays: dict[Shot, Places] = {}
 
     @property
     def limit(self) -> str:
@@ -108,12 +115,9 @@ class Lossy:
             own |= self.path.misfit(canvas.found, guess.picture, self._seen)
         self._unknown[shot] = Sprite.cut(canvas.found, own & self._seen)
         view = np.where(own, canvas.found, guess.picture)
-        if overlays := self._reference.bank.profile.overlays:
+        if self._overlays:
             under = self.path.misfit(canvas.found, guess.picture, self._inside) & ~self._seen
-            found = canvas.found[under]
-            for colour in (colour for overlay in overlays for colour in overlay.colours):
-                found[~differs(found, np.full_like(found, colour), PANEL_NOISE)] = colour
-            view[under] = found
+            view[under] = _with_panels(canvas.found[under], self._overlays)
         return view * region(own.shape, [self.path.window])
 
     def unknown(self, shots: Iterable[Shot]) -> Mask:
@@ -122,6 +126,20 @@ class Lossy:
         for shot in shots:
             self._unknown[shot].mark(mask)
         return mask
+
+    def strays(self, shot: Shot) -> Mask | None:
+        """In the dump: what is on a border that is otherwise blank."""
+        if not self._margins or shot.shape != self.framing.shape:
+            return None
+        if shot not in self._strays:
+            found = marks_on(self._margins, self.path, self._footage.picture(shot))
+            self._strays[shot] = np.flatnonzero(found)
+        (strays := np.zeros(shot.shape, bool)).ravel()[self._strays[shot]] = True
+        return strays if self._strays[shot].size else None
+
+    def _shows(self, found: Picture, overlay: Overlay) -> bool:
+        window = self.path.window
+        return shows_panels(_with_panels(found[window.slices], [overlay]), overlay, (-window.x, -window.y))
 
     def _best(self, canvas: Canvas) -> _Guess:
         guesses, far = [], OTHER_PICTURE * count(self._seen)
@@ -161,6 +179,16 @@ class Lossy:
         screens = (np.zeros(shape, np.uint32), *(own for _, own in self._reference.bank.screens))
         kinds = ([centred(own, shape) for own in kind] for kind in (screens, backdrops))
         return [[(own, _small(own)) for own in kind] for kind in kinds]
+
+
+def _under(overlays: Sequence[Overlay], shape: tuple[int, ...]) -> Mask:
+    return region(shape, [box for overlay in overlays for box in overlay.areas])
+
+
+def _with_panels(found: Picture, overlays: Sequence[Overlay]) -> Picture:
+    for colour in (colour for overlay in overlays for colour in overlay.colours):
+        found = np.where(differs(found, np.full_like(found, colour), PANEL_NOISE), found, np.uint32(colour))
+    return found
 
 
 def _small(picture: Picture) -> Bytes:

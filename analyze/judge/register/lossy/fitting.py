@@ -1,6 +1,6 @@
 """Finding a run's capture path, once, from a few of its dumps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 from analyze.judge.register.axes import OVERSCAN_RATIOS
 from analyze.judge.register.lossy.canvas import Canvas
 from analyze.judge.register.lossy.guesses import Guesser
-from analyze.judge.register.lossy.path import LEAST_LIMIT, MOST_LIMIT, PATCH, CapturePath, bgr
+from analyze.judge.register.lossy.path import LEAST_LIMIT, MOST_LIMIT, MOST_LIMITS, PATCH, CapturePath, bgr
 from refbank.imaging.arrays import spread
 from refbank.imaging.pixels import Box, Bytes, Mask, Picture, bounds, differs, grown, opened, region
 
@@ -19,10 +19,11 @@ EARLY = (0, 0.2, 0.4, 0.6, 0.8, 1)
 MOST_LEVELS = 40  # by which a path may change a colour; video's two usual matrices differ by 39
 CLEARLY = 0.9  # of the error is left, at most, by a change of the geometry or the levels that is real
 USUAL = 0.995  # of the pixels; the rest may be faults, and are not taken for noise
-MARGINS = (4, 2)  # times the noise of the means and of the grain, which a healthy run's worst stays below
+MARGINS = (4, 2, 2)  # times the noise of the means and the grains, which a healthy run's worst stays below
 TRIED_DUMPS = 2  # for each geometry, since one may be of a fade or another scene
 BLURRED_DUMPS = 3  # tell the blurs, since one may have no colours
 OF_THE_SCENE = 0.3  # of what a dump shows is explained, at least, if it tells anything of the path
+IN_PLACE = 0.7  # of it is explained by a usual geometry, or other ones are sought
 ROUGHLY = 4  # pixels a side are averaged while the blur is unknown, so that a dither does not count
 MOST_STEPS = 12  # by which the picture's edges are moved
 
@@ -38,12 +39,16 @@ def fitted_path(dumps: Sequence[Picture], guesser: Guesser, seen: Mask) -> Captu
         guess = guesser.picture(canvas, guesser.scenery(canvas, with_floating=False))
         return _explained((canvas.found, guess), canvas.seen), dump, guess
 
-    trials = {
-        path: [tried(dump, path) for dump in spread(dumps[1:] or dumps, TRIED_DUMPS)]
-        for path in _geometries(dumps, seen.shape)
-    }
-    path = max(trials, key=lambda path: sum(own[0] for own in trials[path]))
-    _, telling, guess = max(trials[path], key=lambda own: own[0])
+    def best(paths: Iterable[CapturePath]) -> tuple[CapturePath, float, Picture, Picture]:
+        trials = {
+            path: [tried(dump, path) for dump in spread(dumps[1:] or dumps, TRIED_DUMPS)] for path in paths
+        }
+        path = max(trials, key=lambda path: sum(own[0] for own in trials[path]))
+        return path, *max(trials[path], key=lambda own: own[0])
+
+    path, explained, telling, guess = best(_geometries(dumps, seen.shape))
+    if explained < IN_PLACE and telling.shape != seen.shape:
+        path, _, telling, guess = best([path, _centred(path.source, telling, guess, seen)])
     path = _with_edges(path, telling, guess, seen)
     canvases = [canvas_of(dump, path) for dump in dumps]
     scenery = guesser.scenery(canvas_of(telling, path))
@@ -51,7 +56,7 @@ def fitted_path(dumps: Sequence[Picture], guesser: Guesser, seen: Mask) -> Captu
     pairs = [pair for pair in pairs if _explained(pair, seen) >= OF_THE_SCENE] or pairs
     path = _with_levels(_with_blurs(path, spread(pairs, BLURRED_DUMPS), seen), pairs, seen)
     usual = np.median([_noise(path, pair, seen) for pair in pairs], axis=0)  # one may have a fault
-    return replace(path, limits=tuple(np.clip(usual * MARGINS + LEAST_LIMIT, 0, MOST_LIMIT).tolist()))
+    return replace(path, limits=tuple(np.clip(usual * MARGINS + LEAST_LIMIT, 0, MOST_LIMITS).tolist()))
 
 
 def _geometries(dumps: Sequence[Picture], screen: tuple[int, ...]) -> Iterator[CapturePath]:
@@ -83,11 +88,27 @@ def _geometries(dumps: Sequence[Picture], screen: tuple[int, ...]) -> Iterator[C
         yield CapturePath(inside, Box(0, 0, columns, rows))
 
 
+def _centred(source: Box, dump: Picture, meant: Picture, seen: Mask) -> CapturePath:
+    """Of any size, since a picture that is dark at its edges does not tell where its border begins."""
+    (height, width), screen = dump.shape, Box(0, 0, *seen.shape[::-1])
+
+    def explained(source: Box) -> float:
+        return _explained((CapturePath(source, screen).on_screen(dump, seen.shape), meant), seen)
+
+    step = max(height // screen.height // 2, 1)
+    for _ in range(2):
+        narrower = (replace(source, x=x, width=width - 2 * x) for x in range(0, width // 4, 2 * step))
+        source = max(narrower, key=explained)
+        lower = (replace(source, y=y, height=height - 2 * y) for y in range(0, height // 8, 2 * step))
+        source = max(lower, key=explained)
+    return CapturePath(source, screen)
+
+
 def _bordered(dumps: Sequence[Picture], within: Box) -> Box:
-    """What has not the colour of that box's corner."""
+    """What has not the colour of that box's corner, in more of the dumps than a passing fault is."""
     parts = [dump[within.slices] for dump in dumps]
-    lit = np.any([differs(part, np.full_like(part, part[0, 0]), MOST_LIMIT) for part in parts], axis=0)
-    return bounds(opened(lit, 1)).moved(within.corner)
+    lit = np.sum([differs(part, np.full_like(part, part[0, 0]), MOST_LIMIT) for part in parts], axis=0)
+    return bounds(opened(2 * lit > lit.max(initial=0), 1)).moved(within.corner)
 
 
 def _with_edges(path: CapturePath, dump: Picture, meant: Picture, seen: Mask) -> CapturePath:

@@ -15,6 +15,7 @@ REACH = 2  # pixels, over which a capture spreads what lies beside the compared 
 # The limits are in levels of a channel.
 LEAST_LIMIT = 8  # rounding and another scaler's weights make less
 MOST_LIMIT = 30  # a square that is 48 levels off still shows
+MOST_LIMITS = (MOST_LIMIT, MOST_LIMIT, 2 * MOST_LIMIT)  # compression costs the grain of colours the most
 HIDING = 0.5  # of the limit is as much as noise has been seen to take away from a fault
 
 
@@ -28,7 +29,7 @@ class CapturePath:
     colour_blur: float = 0  # likewise
     early: float = 0.5  # of the blur comes before the colours are clipped
     levels: NDArray[np.float64] | None = None  # a matrix of 3 x 4
-    limits: tuple[float, float] = (MOST_LIMIT, MOST_LIMIT)  # for each of `gaps`
+    limits: tuple[float, ...] = MOST_LIMITS  # for each of `gaps`
 
     def on_screen(self, dump: Picture, screen: tuple[int, ...]) -> Picture:
         size, picture = (self.window.width, self.window.height), np.zeros(screen, np.uint32)
@@ -48,18 +49,17 @@ class CapturePath:
         colours = _blurred(colours, self.blur - early)
         return colours if self.levels is None else _bytes(cv2.transform(colours, self.levels))
 
-    def gaps(self, found: Picture, meant: Picture, compared: Mask) -> tuple[Bytes, Bytes]:
-        """Around each pixel, how far the mean colour is off, and how far the brightness is pixel by pixel."""
+    def gaps(self, found: Picture, meant: Picture, compared: Mask) -> list[Bytes]:
+        """Around each pixel, how far off the mean colour is, and pixel by pixel the light and the colour."""
         ours, theirs = bgr(found), self.passed(meant)
         cv2.copyTo(ours, grown(~compared, REACH).view(np.uint8), theirs)
-        means = cv2.absdiff(*(cv2.blur(own, (PATCH, PATCH)) for own in (ours, theirs)))
-        grain = cv2.blur(cv2.absdiff(grey(ours), grey(theirs)), (PATCH, PATCH))
-        return np.maximum.reduce(cv2.split(means)), _bytes(grain)
+        means = cv2.absdiff(_averaged(ours), _averaged(theirs))
+        grains = (cv2.absdiff(grey(ours), grey(theirs)), cv2.absdiff(ours, theirs))
+        return [np.maximum.reduce(cv2.split(own)) for own in (means, *map(_averaged, grains))]
 
     def misfit(self, found: Picture, meant: Picture, compared: Mask) -> Mask:
-        means, grain = self.gaps(found, meant, compared)
-        unlike: Mask = (means > int(self.limits[0])) | (grain > int(self.limits[1]))
-        return grown(unlike, REACH) & compared
+        gaps = zip(self.gaps(found, meant, compared), self.limits, strict=True)
+        return grown(np.any([gap > int(limit) for gap, limit in gaps], axis=0), REACH) & compared
 
     @property
     def smallest_fault(self) -> int:
@@ -82,6 +82,10 @@ def bgr(picture: Picture) -> Bytes:
 
 def grey(colours: Bytes) -> Bytes:
     return _bytes(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY))
+
+
+def _averaged(values: NDArray[Any]) -> Bytes:
+    return _bytes(cv2.blur(values, (PATCH, PATCH)))
 
 
 def _blurred(colours: Bytes, variance: float) -> Bytes:
