@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from analyze.judge.probes import Probes, probes_of
+from refbank.bank.probes import Probes, probes_of
 from refbank.bank.reader import Bank
 from refbank.bank.records import FrameRecord
 from refbank.imaging.arrays import distinct
@@ -142,11 +142,9 @@ class Reference:
 
     @cached_property
     def probes(self) -> Probes:
-        return (
-            probes_of(self._sprites(), self._sprites(), self.shape)
-            if self.accepted
-            else _own_probes(self.bank, self.capture)
-        )
+        if self.accepted:
+            return probes_of(self.sprite, range(len(self.areas)), self.shape)
+        return self.bank.probes(self.capture)
 
     @cached_property
     def lights(self) -> NDArray[np.float32]:
@@ -286,9 +284,6 @@ class Reference:
     def _played(self) -> tuple[FrameRecord, ...]:
         return self.frames.records[self.record.prefix_length :]
 
-    def _sprites(self) -> Iterator[Sprite]:
-        return map(self.sprite, range(len(self.areas)))
-
     def _pose_of(self, frame: int) -> Part:
         picture, behind, seen = self.frames.picture(frame), self.layers.plate, self.layers.known
         if not self.has_parts:
@@ -304,25 +299,28 @@ class Reference:
             is_same = layer.part.doubtful & (layer.sprite.pixels == cropped(picture, layer.sprite.box))
             replace(layer.sprite, mask=is_same).mark(maybe)
         differing = (picture != behind) & seen
+        box = bounds(differing).grown(STANDING_REACH + 1).clipped(self.shape)
+        near = box.slices
+        picture, differing, maybe = picture[near], differing[near], maybe[near]
         # Where the backdrop is in doubt, what has its colours may be it.
-        unsure = differing & ~scenery.backdrop.own
+        unsure = differing & ~scenery.backdrop.own[near]
         if unsure.any():
             is_strange = ~np.isin(picture[unsure], distinct(picture[differing & ~unsure]))
             area = bounds(unsure).grown(2).slices
             is_water = watery(picture[area], self.bank.profile)[unsure[area]]
-            unsure[unsure] = is_water | (is_strange & scenery.backdrop.doubtful[unsure])
+            unsure[unsure] = is_water | (is_strange & scenery.backdrop.doubtful[near][unsure])
         unsure |= differing & maybe
         own = differing & ~unsure
-        standing = (self._standing | (maybe & (picture != scenery.picture))) & ~differing
+        standing = (self._standing[near] | (maybe & (picture != scenery.picture[near]))) & ~differing
         if standing.any():
-            area = bounds(own).grown(STANDING_REACH).slices
-            unsure[area] |= standing[area] & grown(own[area], STANDING_REACH)
-        return pose_part(picture, own, seen, self.record.offset, unsure, self._colours)
+            unsure |= standing & grown(own, STANDING_REACH)
+        at = self.record.offset[0] - box.x, self.record.offset[1] - box.y
+        return pose_part(picture, own, seen[near], at, unsure, self._colours)
 
     @cached_property
     def _colours(self) -> Picture:
         """Of its actors, as far as the probes tell."""
-        probes = _own_probes(self.bank, self.capture)
+        probes = self.bank.probes(self.capture)
         return distinct(probes.colours[probes.drawn])
 
     @cached_property
@@ -360,10 +358,3 @@ def pose_part(
         rim = (rim | filled(own)) & ~own & cropped(seen, box)
         cover[rim if unsure is None else rim | cropped(unsure, box)] = EITHER
     return Part("pose", "", box.x - at[0], box.y - at[1], pixels * (cover > CLEAR), cover)
-
-
-@lru_cache(12)
-def _own_probes(bank: Bank, capture: int) -> Probes:
-    record = bank.captures[capture]
-    poses = range(record.first_pose, record.first_pose + record.pose_count)
-    return probes_of(map(bank.sprite, poses), map(bank.sprite, poses), (record.height, record.width))

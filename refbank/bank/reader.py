@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from refbank.bank.layers import CaptureLayers, StageLayers, unpacked_sprite
 from refbank.bank.neighbours import Neighbours
+from refbank.bank.probes import Probes, probes_of
 from refbank.bank.records import NO_POSE, BankIndex, CaptureRecord, FrameList, FrameRecord
 from refbank.bank.store import INDEX, damaged, read_index, verify_files
 from refbank.bank.upgrades import brought_up_to_date
@@ -66,6 +67,7 @@ class Bank:
         self.layers = recent(LAYERS_MB, self._layers)
         self.plate = recent(PLATES_MB, self._plate)
         self.stage = lru_cache(8)(self._stage)
+        self.probes = lru_cache(12)(self._probes)
         self.vectors = lru_cache(32)(self._vectors)
         self.sprite = recent(SPRITES_MB, self._sprite)
 
@@ -156,6 +158,12 @@ class Bank:
 
     def _plate(self, capture: int) -> Picture:
         return unpacked_arrays(self._read(self.captures[capture].arrays_file), ["plate"])["plate"]
+
+    def _probes(self, capture: int) -> Probes:
+        if (record := self.captures[capture]).probes_file:
+            return Probes.unpacked(self._read(record.probes_file))
+        poses = range(record.first_pose, record.first_pose + record.pose_count)
+        return probes_of(self.sprite, poses, (record.height, record.width))
 
     def _stage(self, stage: int) -> StageLayers:
         return StageLayers.unpacked(self._read(self.index.stages[stage]))

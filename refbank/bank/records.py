@@ -80,6 +80,7 @@ class CaptureRecord(_Record):
     arrays_file: str
     sprites_file: str
     embeddings_file: str
+    probes_file: str | None = None  # None in a bank of an earlier release
 
 
 class ScreenRecord(_Record):
@@ -125,4 +126,5 @@ class BankIndex(_Record):
             names.update(
                 (capture.frames_file, capture.arrays_file, capture.sprites_file, capture.embeddings_file)
             )
+            names.update([capture.probes_file] if capture.probes_file else [])
         return sorted(names)

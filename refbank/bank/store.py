@@ -30,6 +30,7 @@ _KINDS = (
     "hnsw",
     "layers",
     "poses",
+    "probes",
     "scenery",
     "screens",
     "sprites",

@@ -83,13 +83,14 @@ class CaptureBuilder:
             screens_key,
             *(p.tobytes() for p in parts),
         )
-        files = [self._store.find(kind, key) or "" for kind in ("frames", "layers", "sprites")]
+        files = [self._store.find(kind, key) or "" for kind in ("frames", "layers", "sprites", "probes")]
         if not all(files):
             made = split(source, plate, whole, screens, self._profile)
             files = [
                 self._store.put("frames", ".json", made.frames.model_dump_json().encode(), key),
                 self._store.put("layers", ".npz", made.layers.packed(), key),
                 self._store.put("sprites", ".bin", made.sprites, key),
+                self._store.put("probes", ".npz", made.probes.packed(), key),
             ]
         poses = [frame.pose for frame in FrameList.model_validate_json(self._store.read(files[0])).frames]
         return CaptureRecord(
@@ -112,6 +113,7 @@ class CaptureBuilder:
             arrays_file=files[1],
             sprites_file=files[2],
             embeddings_file="",
+            probes_file=files[3],
         )
 
     def embed(self, record: CaptureRecord, embedder: Embedder, dimensions: int) -> tuple[str, int]:

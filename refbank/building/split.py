@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refbank.bank.layers import CaptureLayers, packed_sprite
+from refbank.bank.layers import CaptureLayers, packed_sprite, unpacked_sprite
+from refbank.bank.probes import Probes, probes_of
 from refbank.bank.records import NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
 from refbank.bank.rest import Rest
 from refbank.building.plates import Plate
@@ -14,6 +15,7 @@ from refbank.building.thresholds import CUT_SHARE
 from refbank.imaging.arrays import Places, fingerprint
 from refbank.imaging.pictures import decode, read_bytes, read_held
 from refbank.imaging.pixels import (
+    Box,
     Mask,
     Palette,
     Picture,
@@ -33,6 +35,7 @@ class Split:
     frames: FrameList
     layers: CaptureLayers
     sprites: bytes
+    probes: Probes
 
 
 def split(capture: Capture, plate: Plate, whole: bool, screens: list[Screen], profile: Profile) -> Split:
@@ -65,7 +68,10 @@ def split(capture: Capture, plate: Plate, whole: bool, screens: list[Screen], pr
     masks = plate.known, plate.stage, plate.ambient
     table = np.array(poses.rows, POSE_ROW)
     layers = CaptureLayers(plate.picture, *masks, plate.ambient_colours, table, *rest.arrays())
-    return Split(FrameList(scene=capture.scene, frames=tuple(records)), layers, b"".join(poses.packed))
+    probes = probes_of(poses.sprite, range(len(table)), plate.picture.shape)
+    return Split(
+        FrameList(scene=capture.scene, frames=tuple(records)), layers, b"".join(poses.packed), probes
+    )
 
 
 def _prefix(capture: Capture, plate: Picture, screens: list[Screen]) -> list[str]:
@@ -112,6 +118,9 @@ class _Poses:
             place = sprite.x, sprite.y, sprite.box.width, sprite.box.height
             self.rows.append((0, frame, *place, sprite.area, start, len(self.packed[-1]), NO_POSE))
         return self._number_of[key]
+
+    def sprite(self, pose: int) -> Sprite:
+        return unpacked_sprite(self.packed[pose], Box(*self.rows[pose][2:6]))
 
     def _cycling(self, picture: Picture) -> Places:
         """The places that show a colour of what cycles there."""

@@ -1,7 +1,7 @@
 """The build's thresholds. Shares are of 1; sizes are pixels unless named otherwise."""
 
 # Raise this with any change to how takes are surveyed or split, so that stored steps are not reused.
-RECIPE = 12
+RECIPE = 13
 
 # Surveying
 SAMPLE_FRAMES = 32  # enough for each wave phase to show in each quarter of a scene

@@ -99,12 +99,11 @@ class Still:
 
 def still_of(sights: Sequence[Sight], visible: Mask) -> Still:
     """The earliest sight wins a tie."""
-    screen = Box(0, 0, *visible.shape[::-1])
     sights = sorted(sights, key=lambda sight: not sight.is_sure)
     sure = [sight for sight in sights if sight.is_sure] or sights
     voters = dict.fromkeys([*sure[:2], *spread(sure, STILL_SIGHTS)])
-    pictures, shown = zip(*(sight.crop(screen, visible) for sight in voters), strict=True)
-    still, votes = commonest(np.stack(pictures), np.stack(shown))
+    shown = [visible & ~sight.actors.mask_in(visible.shape) for sight in voters]
+    still, votes = commonest(np.stack([sight.view() for sight in voters]), np.stack(shown))
     seen = _filled(still, votes > 0, sights, visible)
     closer = [Sight(sight.view, sight.surely) for sight in sights if sight.surely]
     return Still(still, seen, _filled(still, seen.copy(), closer, visible) & ~seen)

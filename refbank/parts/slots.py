@@ -181,9 +181,13 @@ class Slot:
             return self.parts
         if not self._rivalry or self._rivalry[0] != self.parts:
             tests = [kept_in(self._tests, self._test, part) for part in self.parts]
-            rows = [np.stack(own).reshape(len(tests), -1) for own in zip(*tests, strict=True)]
-            places = np.flatnonzero(np.any([(own != own[0]).any(axis=0) for own in rows], axis=0))
-            self._rivalry = self.parts[:], places, _Test(*(own.take(places, axis=1) for own in rows))
+            varies = np.zeros_like(self.moving)
+            for test in tests[1:]:
+                for first, own in zip(tests[0], test, strict=True):
+                    varies |= own != first
+            places = np.flatnonzero(varies)
+            rows = (np.stack([own.take(places) for own in kind]) for kind in zip(*tests, strict=True))
+            self._rivalry = self.parts[:], places, _Test(*rows)
         _, places, test = self._rivalry
         pixels, open_, own = look.pixels.take(places), look.open.take(places), look.own.take(places)
         against = np.array([count(row) for row in test.against(pixels, open_, own, self._terms)])

@@ -25,6 +25,7 @@ from refbank.profile.regions import boxes_of, prop_region, solid
 FRONT_FILL = 0.12  # of its box is drawn, at least, by a prop in front
 FRONT_WIDTH = 0.6  # of its box; a ghost or a hole is seldom so wide and so placed
 FRONT_CORNER = 8  # pixels from the box's corner, within which its drawing starts
+BODY_REACH = 6  # pixels, from which `body_of` is swayed: it closes twice and opens once
 BAR_SHARE = 0.02  # of an overlay's boxes is not panel, at least; a blank area has less
 
 

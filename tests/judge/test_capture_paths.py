@@ -121,7 +121,8 @@ def test_a_fault_in_a_lossy_pictures_border_shows(bank, walk, area):
     faulty = changed(bordered, lambda picture: picture)
     faulty[5][area] += 48
     healthy, broken = (
-        judge(bank, changed(own, LOSSES["720p between bars"]), "WALK-1", **LOSSY) for own in (bordered, faulty)
+        judge(bank, changed(own, LOSSES["720p between bars"]), "WALK-1", **LOSSY)
+        for own in (bordered, faulty)
     )
     assert healthy.verdict == "validated", healthy.reason
     assert is_regression(broken) and broken.first_bad_frame == 5, broken.reason

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from analyze.judge.probes import Tally
+from analyze.judge.align.tally import Tally
 from analyze.judge.register.colours import Conversion, usual_conversions
 from refbank.imaging.pixels import Box, Sprite, bounds, channels, differs, shifted
 

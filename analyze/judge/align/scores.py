@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from analyze.judge.align.tally import Tally
 from analyze.judge.footage import Shot
 from analyze.judge.options import Rules
-from analyze.judge.probes import Tally
 from analyze.judge.reference import ACTOR_AREA, SCENERY_ALLOWANCES, Reference
 from analyze.judge.register.registration import BLANK, Registration
 from refbank.imaging.pixels import (

@@ -12,6 +12,7 @@ from analyze.judge.footage import Footage, Shot
 from analyze.judge.options import Rules
 from analyze.judge.reference import Reference
 from analyze.judge.register.colours import Conversion, Pairs, fitted_curve, fitted_table, usual_conversions
+from analyze.judge.register.foregrounds import Foregrounds
 from analyze.judge.register.framing import find_framing, is_blended
 from analyze.judge.register.landmarks import Landmarks
 from analyze.judge.register.lossy import Lossy
@@ -64,7 +65,7 @@ class Registration:
         self.lost = self.framing.lost(self.profile.screen is not None)
         self._ignored = ignored
         self._places: dict[tuple[Shot, int], Offset | None] = {}
-        self._unlike: dict[tuple[Shot, int, Offset], Sprite] = {}
+        self._unlike: dict[tuple[int, Offset], Foregrounds] = {}
         self._off_zones: dict[tuple[int, Offset], Mask] = {}
         self._screens: dict[Shot, ScreenType] = {}
         self._stage = reference.record.stage if reference.has_stage else None
@@ -99,13 +100,10 @@ class Registration:
 
     def unlike_stage(self, shot: Shot, number: int, at: Offset) -> Sprite:
         """What stands before the backdrop or on the stage, outside the zones of its props."""
-        if (shot, number, at) not in self._unlike:
-            view, (plate, on_stage, agreed) = self.view(shot), _moved_stage(self.bank, number, at)
-            unlike = differs(view, plate)
-            off_stage = body_of(view, self.profile) & (unlike | ~agreed) & ~on_stage
-            mask = (off_stage | (on_stage & unlike)) & self.off_zones(number, at) & self.visible
-            self._unlike[shot, number, at] = Sprite.cut(view, mask & ~self.overlays)
-        return self._unlike[shot, number, at]
+        if (number, at) not in self._unlike:
+            open_ = self.off_zones(number, at) & self._open
+            self._unlike[number, at] = Foregrounds(self.bank, number, at, open_)
+        return self._unlike[number, at].of(shot, self.view)
 
     def off_zones(self, number: int, at: Offset) -> Mask:
         if (number, at) not in self._off_zones:
@@ -120,7 +118,7 @@ class Registration:
 
     def known_screen(self, shot: Shot, least: float = SAME_SCREEN) -> tuple[ScreenType, Picture] | None:
         """The nearest of the bank's screens, if the dump is that one, whole or damaged."""
-        view, seen, best = _sampled(self.view(shot)), _sampled(self.visible & ~self.overlays), None
+        view, seen, best = _sampled(self.view(shot)), _sampled(self._open), None
         for kind, picture, sample in self._known_screens:
             lit = seen & ((view | sample) != 0)
             share = count(lit & ~differs(view, sample)) / max(count(lit), 1)
@@ -142,6 +140,10 @@ class Registration:
         return np.asarray((2 * times > len(shown)) | self._ignored)
 
     @cached_property
+    def _open(self) -> Mask:
+        return self.visible & ~self.overlays
+
+    @cached_property
     def _known_screens(self) -> list[tuple[ScreenType, Picture, Picture]]:
         """Each with a sample of it."""
         shape, kinds = self.framing.screen, (cast(ScreenType, kind) for kind, _ in self.bank.screens)
@@ -159,14 +161,14 @@ class Registration:
 
     def _screen_of(self, shot: Shot) -> ScreenType:
         view = self.view(shot)
-        if shot.black or (self.is_game_size(shot) and is_black_screen(view, self.visible & ~self.overlays)):
+        if shot.black or (self.is_game_size(shot) and is_black_screen(view, self._open)):
             return "black"
         if self.place(shot, self._stage) is not None or not self.is_game_size(shot):
             return "unknown"
         if known := self.known_screen(shot):
             return known[0]
         is_bare = has_backdrop(view[self.framing.window.slices], self.profile)
-        solid = is_bare and count(body_of(view, self.profile) & self.visible & ~self.overlays)
+        solid = is_bare and count(body_of(view, self.profile) & self._open)
         return "ocean" if is_bare and self._has_backdrops and solid <= BARE * view.size else "unknown"
 
     def _sought(self, shot: Shot, stage: int) -> Offset | None:
@@ -235,7 +237,7 @@ class Registration:
     def _pairs(self, shots: Iterable[Shot], reference: Reference, rules: Rules, step: int) -> list[Pairs]:
         """Each dump beside the pose that it correlates with, whatever its colours."""
         probes, found = reference.probes, []
-        seen = self.visible & ~self.overlays
+        seen = self._open
         for _, ignored in rules.ignored_in(seen.shape):
             seen = seen & ~ignored
         lattice = np.zeros_like(seen)
@@ -281,13 +283,6 @@ def _nearly_equal(samples: list[Pairs], by: Conversion) -> list[Pairs]:
 
 def _only(pairs: Pairs, kept: Mask) -> Pairs:
     return Pairs(pairs.pose, pairs.wanted[kept], pairs.found[kept], pairs.x[kept], pairs.y[kept])
-
-
-@lru_cache(2)
-def _moved_stage(bank: Bank, number: int, at: Offset) -> tuple[Picture, Mask, Mask]:
-    stage = bank.stage(number)
-    by = at[0] - int(stage.offset[0]), at[1] - int(stage.offset[1])
-    return shifted(stage.plate, by), shifted(stage.mask, by), shifted(stage.agreed, by)
 
 
 @lru_cache(8)

@@ -1,25 +1,25 @@
 """A sample of places at which all of a reference's poses are compared with a dump at once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from refbank.bank.layers import Arrays
 from refbank.imaging.arrays import scattered
-from refbank.imaging.pixels import Mask, Offset, Picture, Sprite, copy_where, count, differs
+from refbank.imaging.pixels import Mask, Offset, Picture, Sprite, copy_where, count
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 IN_EACH_POSE = 48  # places, at least; enough to see a third of an actor missing
 BETWEEN_POSES = 3  # places, at least, at which a pose differs from the one before
 CHANGED_A_PLACE = 30  # pixels that differ from the pose before earn one more place
 ALL_OVER = 500  # places, for what no pose covers
-_SEEN, _STANDS_OUT = np.uint32(1 << 24), np.uint32(1 << 25)  # above a probe's colour
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
+class Probes(Arrays):
     x: NDArray[np.intp]
     y: NDArray[np.intp]
     colours: Picture  # a row for each place, and a column for each pose
@@ -36,34 +36,7 @@ class Probes:
         return (y * shape[1] + x) * inside, inside
 
 
-class Tally:
-    """For each pose, the probes that speak against it. Few of them change from one dump to the next."""
-
-    def __init__(self, colours: Picture, drawn: Mask, tolerance: int) -> None:
-        self._colours, self._drawn, self._tolerance = colours, drawn, tolerance
-        self._last = np.zeros(len(drawn), np.uint32)
-        self._totals = np.zeros(drawn.shape[1], np.int32)
-
-    def of(self, found: Picture, seen: Mask, stands_out: Mask) -> NDArray[np.int32]:
-        """A pose is wrong where the dump lacks it, and where it leaves over what stands out."""
-        states = (found | _SEEN | stands_out * _STANDS_OUT) * seen
-        changed = np.flatnonzero(states != self._last)
-        if 2 * len(changed) < len(states):
-            self._totals = self._totals + self._votes(states, changed) - self._votes(self._last, changed)
-        else:
-            self._totals = self._votes(states, slice(None))
-        self._last = states
-        return self._totals
-
-    def _votes(self, states: Picture, places: NDArray[np.intp] | slice) -> NDArray[np.int32]:
-        states, drawn = states[places, None], self._drawn[places]
-        found = np.broadcast_to(states & np.uint32(0xFFFFFF), drawn.shape)
-        lacking = drawn & differs(self._colours[places], found, self._tolerance) & (states >= _SEEN)
-        against = (lacking | (~drawn & (states >= _STANDS_OUT))).view(np.uint8)
-        return np.asarray(against.sum(axis=0, dtype=np.min_scalar_type(len(against))), np.int32)
-
-
-def probes_of(poses: Iterable[Sprite], again: Iterable[Sprite], shape: tuple[int, ...]) -> Probes:
+def probes_of(sprite: Callable[[int], Sprite], poses: range, shape: tuple[int, ...]) -> Probes:
     """The poses are gone through twice, since a long scene's don't fit in memory together."""
     chosen, canvas, before = (
         np.zeros(shape, bool),
@@ -71,7 +44,7 @@ def probes_of(poses: Iterable[Sprite], again: Iterable[Sprite], shape: tuple[int
         Sprite.whole(np.zeros((0, 0), np.uint32)),
     )
     chosen.ravel()[scattered(np.arange(chosen.size), ALL_OVER)] = True
-    for pose in (whole.clipped(shape) for whole in poses):
+    for pose in (sprite(number).clipped(shape) for number in poses):
         area = before.box.union(pose.box).slices
         earlier = canvas[area].copy()
         canvas[area] = 0
@@ -85,7 +58,7 @@ def probes_of(poses: Iterable[Sprite], again: Iterable[Sprite], shape: tuple[int
         before = pose
     y, x = np.nonzero(chosen)
     colours, drawn = [], []
-    for pose in again:
+    for pose in map(sprite, poses):
         across, down = x - pose.x, y - pose.y
         inside = (across >= 0) & (across < pose.box.width) & (down >= 0) & (down < pose.box.height)
         colours.append(np.zeros(len(x), np.uint32))
