@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from analyze.judge import Options, judge
 from analyze.reports.novelties import Novelty, listed_once
@@ -65,18 +64,21 @@ def study(
     """Each run is judged with all that the runs before it have taught, until none has anything new."""
     found, novelties, usual = Study(), list[Novelty](), known_of(bank)
 
-    def look(run: Run, known: Known) -> _Seen:
+    def look(run: Run) -> _Seen:
         return _look(run, bank, replace(options, jobs=1, trusting=force), known)
 
     def enter(run: Run, thing: _Thing) -> Novelty:
         return listed_once(novelties, run.name, thing.id, thing.kind, thing.name, thing.picture)
 
-    def check(some: Sequence[Run], doing: str) -> None:
-        looks = in_forks(partial(look, known=known), some, options.jobs, reporter, doing)
+    def check(some: Sequence[Run], doing: str = "") -> None:
+        looks = in_forks(look, some, options.jobs, reporter if doing else Reporter(), doing)
         seen.update(zip(some, looks, strict=True))
+        judged_with.update(dict.fromkeys(some, known))
 
-    known, seen = usual, dict[Run, _Seen]()
+    known, seen, judged_with = usual, dict[Run, _Seen](), dict[Run, Known]()
     check(runs, "Analysing")
+    # What is validated without any of the new parts is not judged again.
+    settled = {run for run, own in seen.items() if not (own.doubt or own.has_parts)}
     found.refused = [(run, own.refusal) for run, own in seen.items() if own.refusal]
     seen = {run: own for run, own in seen.items() if not own.refusal}
     for run, thing in ((run, thing) for run, own in seen.items() for thing in own.things):
@@ -86,9 +88,12 @@ def study(
         open_ = sorted((run for run in seen if seen[run].is_open), key=lambda run: len(seen[run].things))
         if not open_:
             break
-        judged_with, teachers = known, []
-        for run in reporter.track(open_, len(open_), "Learning"):
-            own = seen[run] if known is judged_with or not seen[run].has_parts else look(run, known)
+        teachers = []
+        for n, run in enumerate(reporter.track(open_, len(open_), "Learning")):
+            if seen[run].has_parts and judged_with[run] is not known:
+                # The next ones keep the other cores busy, in the hope that this one teaches them nothing.
+                check([own for own in open_[n:] if seen[own].has_parts][: options.jobs])
+            own = seen[run]
             teachers += [run] * own.has_parts
             if own.is_open:  # if it is refused now, the runs after it may yet mend what it is held against
                 found._learned += [(enter(run, thing), fact) for thing in own.things for fact in thing.facts]
@@ -98,7 +103,7 @@ def study(
         known = usual.plus(*found.facts(found.groups))
         check(teachers, "Checking")
         if round_ == ROUNDS - 1 or not any(own.is_open for own in seen.values()):
-            check([run for run in seen if run not in teachers], "Checking")
+            check([run for run in seen if run not in teachers and run not in settled], "Checking")
     against = "Held against what the other runs show, it is not right."
     found.refused += [(run, f"{against} {own.refusal}") for run, own in seen.items() if own.refusal]
     found.unsettled = [(run, own.doubt) for run, own in seen.items() if own.doubt and not own.refusal]
