@@ -12,7 +12,7 @@ def audit_identity(bank: Bank, captures: list[Capture], reporter: Reporter) -> l
     remarks = []
     for capture in reporter.track(captures, len(captures), "Judging"):
         run = Run(capture.scene, capture.folder, capture.frames, RunRecord(), ())
-        summary = judge(run, bank, Options(capture.scene)).analysis.summary
+        summary = judge(run, bank, Options(capture.scene, is_thorough=True)).analysis.summary
         if summary.verdict != "validated":
             title = title_of(capture.scene, capture.variant)
             message = f"{title} is not validated against itself. {summary.reason}"

@@ -8,8 +8,9 @@ from analyze.judge.account.summary import summary_of
 from analyze.judge.align.candidates import Scorers
 from analyze.judge.align.timeline import align, first_capture
 from analyze.judge.compare.residuals import Compared
+from analyze.judge.copies import as_copy
 from analyze.judge.diagnose.playings import diagnose
-from analyze.judge.footage import Footage, read_footage
+from analyze.judge.footage import Footage, Measured, read_footage
 from analyze.judge.options import Options
 from analyze.judge.scenery import setting_of
 from analyze.judge.verdict.ruling import Ruling, playing_of, rule
@@ -53,18 +54,37 @@ def judge(
     """`known` takes the place of what the bank knows, for trying parts before they are stored."""
     options = options or Options()
     expected = expected_scene(run, bank, options.expected_scene)
-    footage = read_footage(run.dumps, bank.profile, options.jobs, reporter or Reporter())
+    footage = read_footage(
+        run.dumps, bank.profile, options.jobs, reporter or Reporter(), _measured(bank, expected)
+    )
     if not footage.shots:
         raise RefbankError(f"No dump in {run.folder} can be read. The first: {footage.dumps[0].error}")
-    scorers, rulings = Scorers(footage, bank, known or known_of(bank), options), []
-    for capture in bank.scenes[expected or bank.captures[first_capture(scorers)].scene]:
-        rulings.append(_against(capture, scorers, run))
-        if _standing(rulings[-1])[0]:
-            break
-    ruling = max(rulings, key=_standing)
+    scorers = Scorers(footage, bank, known or known_of(bank), options)
+    captures = bank.scenes[expected or bank.captures[first_capture(scorers)].scene]
+    copies = (as_copy(capture, scorers, run.record) for capture in captures if not options.is_thorough)
+    ruling = next(filter(None, copies), None) or _best(captures, scorers, run)
     frames = frame_results(ruling, scorers)
     summary = summary_of(run.name, run.record.build, expected, ruling, frames)
     return Judgement(Analysis(summary, frames), Pictures(ruling), ruling, scorers)
+
+
+def _measured(bank: Bank, scene: str | None) -> dict[str, Measured]:
+    """By their digests, the files that need no decoding to be triaged."""
+    return {
+        digest: ((bank.captures[capture].height, bank.captures[capture].width), frame.metrics)
+        for capture in bank.scenes.get(scene or "", ())
+        for frame in bank.frames(capture)
+        for digest in frame.digests
+    }
+
+
+def _best(captures: list[int], scorers: Scorers, run: Run) -> Ruling:
+    rulings = []
+    for capture in captures:
+        rulings.append(_against(capture, scorers, run))
+        if _standing(rulings[-1])[0]:
+            break
+    return max(rulings, key=_standing)
 
 
 def _against(capture: int, scorers: Scorers, run: Run) -> Ruling:

@@ -1,18 +1,20 @@
 """Reading a run's dumps. Dumps with the same bytes are one shot, decoded and judged once."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
+from types import MappingProxyType
 
 from cachetools import LRUCache
 
+from refbank.bank.records import DIGEST_LENGTH
 from refbank.files.containers import stored_as
-from refbank.imaging.pictures import decode, loss_of, read_bytes
+from refbank.imaging.pictures import decode, loss_of
 from refbank.imaging.pixels import Picture
 from refbank.inputs.framefiles import FrameFile
-from refbank.inputs.held import HeldFrame
+from refbank.inputs.held import HeldFrame, bytes_of
 from refbank.profile.metrics import Metrics, measure
 from refbank.profile.model import Profile
 from refbank.profile.regions import is_black_screen
@@ -22,6 +24,8 @@ from refbank.runtime.progress import Reporter, in_threads
 PICTURE_CACHE_BYTES = 192 * 2**20  # a long run's pictures are decoded again as they are needed
 ROOM_TO_SPARE = 0.25  # of that may be in use, while a picture that is seldom needed is kept
 RECURRING_SHOTS, RECURRING_BYTES = 2000, 16 * 2**20  # remembered from run to run, and kept
+
+Measured = tuple[tuple[int, ...], Metrics]  # a picture's shape, and its triage
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +123,14 @@ class _Recurring:
 _recurring = _Recurring()
 
 
-def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, reporter: Reporter) -> Footage:
+def read_footage(
+    files: Sequence[FrameFile],
+    profile: Profile,
+    jobs: int,
+    reporter: Reporter,
+    measured: Mapping[str, Measured] = MappingProxyType({}),
+) -> Footage:
+    """`measured` are files that are known to be lit, by their digests. They are decoded only when wanted."""
     cache = PictureCache()
     shots: dict[str, Shot] = {}
     # One JPEG among exact dumps is a gap in the proof, and no reason to trust the others less.
@@ -129,9 +140,11 @@ def read_footage(files: Sequence[FrameFile], profile: Profile, jobs: int, report
     def read(file: FrameFile) -> Dump:
         sha256 = ""
         try:
-            data = _bytes_of(file)
+            data = bytes_of(file)
             sha256 = hashlib.sha256(data).hexdigest()
-            if (key := sha256[:24]) not in shots:
+            if (key := sha256[:DIGEST_LENGTH]) in measured:
+                shots.setdefault(key, Shot(key, lambda: _read_again(file, key), *measured[key], black=False))
+            elif key not in shots:
                 picture, metrics = _recurring.get(
                     key + loss, profile, lambda: decode(data, file.path, bool(loss))
                 )
@@ -166,12 +179,8 @@ def _key_of(picture: Picture) -> str:
     return f"{picture.shape}{hashlib.sha256(picture.tobytes()).hexdigest()[:24]}"
 
 
-def _bytes_of(file: FrameFile) -> bytes:
-    return file.read() if isinstance(file, HeldFrame) else read_bytes(file.path)
-
-
 def _read_again(file: FrameFile, key: str) -> Picture:
-    data = _bytes_of(file)
+    data = bytes_of(file)
     if not hashlib.sha256(data).hexdigest().startswith(key):
         raise RefbankError(f"{file.path} changed during the analysis. Let the capture finish first.")
     return decode(data, file.path, may_be_lossy=True)

@@ -20,6 +20,7 @@ class Options:
     tolerance: int | None = None  # levels of a channel; None leaves it to the profile
     lockstep: bool = False
     trusting: bool = False  # scenery that differs from a known part is new, and not damaged
+    is_thorough: bool = False  # even a copy of the reference is searched and drawn, as any other run is
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Cues:
     frames: NDArray[np.intp]  # within the capture; for an accepted pose, the nearest
 
 
-@lru_cache(6)
+@lru_cache(4)
 def reference_of(bank: Bank, known: Known, capture: int, allowed: frozenset[Allowance]) -> "Reference":
     return Reference(bank, known, capture, allowed)
 

@@ -13,6 +13,7 @@ from refbank.profile.model import Profile
 FORMAT = "refbank-bank"
 FORMAT_VERSION = 1
 NO_POSE = -1
+DIGEST_LENGTH = 24  # hexadecimal digits of a file's SHA-256
 
 Density = Literal["none", "low", "medium", "high"]
 
@@ -50,6 +51,8 @@ class FrameRecord(_Record):
     screen_type: Literal["title", "black", "ocean", "island", "scene", "transition", "unknown"]
     sprite_density: Density
     meta: FrameMeta | None = None
+    # Of its file, and of its pixels as a program hands them over. A black, cropped or opening frame has none.
+    digests: tuple[str, ...] = ()
 
 
 class FrameList(_Record):

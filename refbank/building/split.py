@@ -7,7 +7,7 @@ import numpy as np
 
 from refbank.bank.layers import CaptureLayers, packed_sprite, unpacked_sprite
 from refbank.bank.probes import Probes, probes_of
-from refbank.bank.records import NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
+from refbank.bank.records import DIGEST_LENGTH, NO_POSE, POSE_ROW, FrameList, FrameRecord, density_of
 from refbank.bank.rest import Rest
 from refbank.building.plates import Plate
 from refbank.building.screens import Kind, Screen, same_screen
@@ -22,8 +22,10 @@ from refbank.imaging.pixels import (
     Sprite,
     centred,
     share_differing,
+    to_rgb,
 )
 from refbank.inputs.framemeta import read_frame_meta
+from refbank.inputs.held import held_bytes
 from refbank.inputs.references import Capture
 from refbank.profile.metrics import Metrics, measure
 from refbank.profile.model import Profile
@@ -43,7 +45,7 @@ def split(capture: Capture, plate: Plate, whole: bool, screens: list[Screen], pr
     poses = _Poses(plate, whole)
     metas = read_frame_meta(capture)
     rest = Rest(plate.ambient)
-    seen: dict[bytes, tuple[int, int, Metrics]] = {}
+    seen: dict[bytes, tuple[int, int, Metrics, tuple[str, ...]]] = {}
     records, scene_type = [], screen_type_of_scene(profile, bool(plate.stage.any()))
     for at, frame in enumerate(capture.frames):
         data, in_prefix = read_bytes(frame.path), at < len(prefix)
@@ -53,8 +55,10 @@ def split(capture: Capture, plate: Plate, whole: bool, screens: list[Screen], pr
         else:
             picture = decode(data, frame.path)
             rest.add(fitted := centred(picture, plate.picture.shape), in_prefix)
-            seen[key] = at, NO_POSE if in_prefix else poses.add(fitted, at), measure(picture, profile)
-        _, pose, metrics = seen[key]
+            pose = NO_POSE if in_prefix else poses.add(fitted, at)
+            digests = () if in_prefix else _digests(key, picture, plate)
+            seen[key] = at, pose, measure(picture, profile), digests
+        _, pose, metrics, digests = seen[key]
         record = {
             "name": frame.path.name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace"),
             "number": frame.number,
@@ -63,6 +67,7 @@ def split(capture: Capture, plate: Plate, whole: bool, screens: list[Screen], pr
             "screen_type": prefix[at] if in_prefix else scene_type,
             "sprite_density": density_of(0 if in_prefix else poses.rows[pose][6] / plate.picture.size),
             "meta": metas.get(frame.number),
+            "digests": digests,
         }
         records.append(FrameRecord.model_validate(record))
     masks = plate.known, plate.stage, plate.ambient
@@ -72,6 +77,13 @@ def split(capture: Capture, plate: Plate, whole: bool, screens: list[Screen], pr
     return Split(
         FrameList(scene=capture.scene, frames=tuple(records)), layers, b"".join(poses.packed), probes
     )
+
+
+def _digests(of_file: bytes, picture: Picture, plate: Plate) -> tuple[str, ...]:
+    if picture.shape != plate.picture.shape or is_black_screen(picture):
+        return ()
+    held = hashlib.sha256(held_bytes(to_rgb(picture))).digest()
+    return tuple(digest.hex()[:DIGEST_LENGTH] for digest in (of_file, held))
 
 
 def _prefix(capture: Capture, plate: Picture, screens: list[Screen]) -> list[str]:

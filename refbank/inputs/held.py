@@ -27,8 +27,11 @@ class HeldFrame(FrameFile):
     frames: Mapping[int, ArrayLike] = field(repr=False, compare=False)
 
     def read(self) -> bytes:
-        pixels = _checked(self.frames[self.number], self.number)
-        return as_bmp(np.asarray(cv2.cvtColor(pixels, _TO_BGRA[pixels.shape[2:]]), np.uint8))
+        return held_bytes(_checked(self.frames[self.number], self.number))
+
+
+def held_bytes(pixels: Bytes) -> bytes:
+    return as_bmp(np.asarray(cv2.cvtColor(pixels, _TO_BGRA[pixels.shape[2:]]), np.uint8))
 
 
 def bytes_of(file: FrameFile) -> bytes:

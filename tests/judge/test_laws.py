@@ -90,7 +90,9 @@ def games(tmp_path_factory):
 @given(worlds())
 def test_identity_a_reference_is_validated_against_itself(pictures):
     with tempfile.TemporaryDirectory() as folder:
-        summary = judge(bank_of(Path(folder), {"ANY-1": pictures}), pictures, "ANY-1")
+        bank = bank_of(Path(folder), {"ANY-1": pictures})
+        summary = judge(bank, pictures, "ANY-1", is_thorough=True)
+        assert judge(bank, pictures, "ANY-1") == summary
     assert summary.verdict == "validated", summary.reason
     assert (summary.ledger.same, summary.new) == (1, ())
 

@@ -2,9 +2,15 @@
 
 import numpy as np
 import pytest
+from games import dumps, room
+from judging import judge
+from worlds import bank_of
 
+from analyze.judge import footage
 from analyze.judge.align.tally import Tally
 from analyze.judge.register.colours import Conversion, usual_conversions
+from analyze.judge.register.foregrounds import Foregrounds
+from refbank.imaging.pictures import decode
 from refbank.imaging.pixels import Box, Sprite, bounds, channels, differs, shifted
 
 
@@ -43,3 +49,45 @@ def test_sprites_of_any_shape_are_painted_anywhere():
         rows, columns = np.nonzero(plain)
         box = rows.size and Box(columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1)
         assert bounds(plain > 0) == (box or Box(0, 0, 0, 0))
+
+
+@pytest.fixture(scope="module")
+def copied(tmp_path_factory):
+    pictures = dumps(room, 1)
+    return bank_of(tmp_path_factory.mktemp("copies"), {"ROOM-1": pictures}), pictures
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"lockstep": True}, {"ignore": (Box(0, 0, 9, 9),)}, {"ignore": (Box(0, 0, 999, 999),)}]
+)
+@pytest.mark.parametrize("kept", [np.s_[:], np.s_[::3], np.s_[:20], np.s_[20:]])
+def test_a_copy_of_the_reference_gets_the_summary_of_any_other_run(copied, options, kept):
+    bank, pictures = copied
+    pictures = dict(list(pictures.items())[kept])
+    quick, thorough = (judge(bank, pictures, "ROOM-1", is_thorough=own, **options) for own in (False, True))
+    assert quick == thorough
+
+
+def test_files_that_equal_the_references_are_hardly_decoded(copied, monkeypatch):
+    (bank, pictures), decoded = copied, []
+    monkeypatch.setattr(footage, "decode", lambda *args, **more: decoded.append(0) or decode(*args, **more))
+    assert judge(bank, pictures, "ROOM-1").verdict == "validated"
+    assert len(decoded) <= 6 < len(pictures) / 4
+
+
+def test_the_references_own_files_in_another_order_are_no_copy(copied):
+    bank, pictures = copied
+    swapped = pictures | {10: pictures[30], 30: pictures[10]}
+    assert judge(bank, swapped, "ROOM-1").first_bad_frame == 10
+
+
+def test_a_foreground_does_not_depend_on_the_dumps_before(demo_bank):
+    views = [demo_bank.picture(pose) for pose in range(0, 30, 3)]
+    views += [np.roll(views[0], 5, axis=1), views[0], views[0].copy()]
+    everywhere = np.ones(views[0].shape, bool)
+    everywhere[100:140] = False
+    following = Foregrounds(demo_bank, 0, (0, 0), everywhere)
+    for n, view in enumerate(views):
+        alone = Foregrounds(demo_bank, 0, (0, 0), everywhere)
+        a, b = (own.of(n, views.__getitem__).mask_in(view.shape) for own in (following, alone))
+        assert a.any() and (a == b).all()

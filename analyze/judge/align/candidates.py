@@ -6,8 +6,8 @@ from dataclasses import replace
 from analyze.judge.align.retrieval import LIKELY, Retriever
 from analyze.judge.align.scores import PoseScorer
 from analyze.judge.footage import Footage, Shot
-from analyze.judge.options import Options, rules_for
-from analyze.judge.reference import reference_of
+from analyze.judge.options import Options, Rules, rules_for
+from analyze.judge.reference import Reference, reference_of
 from analyze.judge.register.registration import BLANK, Registration
 from refbank.bank.reader import Bank
 from refbank.files.screenshots import timed_series
@@ -44,6 +44,12 @@ class Scorers:
         ranked = sorted(kinds, key=lambda kind: (kind[:2] not in sizes, kinds[kind]))[:MOST_SCREENS]
         return (own for kind in ranked if (own := self.of(kinds[kind])).registration.framing.fits)
 
+    def terms_of(self, capture: int) -> tuple[Reference, Rules]:
+        rules = rules_for(self.bank.captures[capture].scene, self.bank.profile, self.options)
+        if self._is_untimed(capture):
+            rules = replace(rules, allowed=rules.allowed | {"pace"})
+        return reference_of(self.bank, self.known, capture, rules.allowed), rules
+
     def _is_untimed(self, capture: int) -> bool:
         """Screenshots that are named by the time of day give no evidence of pace."""
         names = (
@@ -53,10 +59,7 @@ class Scorers:
         return any(any(timed_series(spread(own, ASKED_DUMPS))) for own in names)
 
     def _scorer(self, capture: int) -> PoseScorer:
-        rules = rules_for(self.bank.captures[capture].scene, self.bank.profile, self.options)
-        if self._is_untimed(capture):
-            rules = replace(rules, allowed=rules.allowed | {"pace"})
-        reference = reference_of(self.bank, self.known, capture, rules.allowed)
+        reference, rules = self.terms_of(capture)
         on_stage = (own for own in self._scorers.values() if own.stage == reference.record.stage)
         shared = next(on_stage, None) if reference.has_stage else None
         registration = (

@@ -119,8 +119,8 @@ def _may_be_its(segment: Segment, frame: Frame, side: int, theirs: Collection[in
     places = (
         reference.pose(cue).sprite.moved(at).mask_in(reference.shape) & scorer.seen for cue in due.values()
     )
-    near = scorer.foreground(frame.shot).mask_in(reference.shape)
-    is_covered = (count(own & near) >= max(IN_ITS_PLACE * count(own), ACTOR_AREA) for own in places)
+    foreground = scorer.foreground(frame.shot).mask_in(reference.shape)
+    is_covered = (count(own & foreground) >= max(IN_ITS_PLACE * count(own), ACTOR_AREA) for own in places)
     return count(actors) > A_WALKER * usual or any(is_covered)
 
 

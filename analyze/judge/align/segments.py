@@ -11,7 +11,7 @@ import numpy as np
 from analyze.judge.align.clock import DROPPED, Clock, clock_of, lockstep_clock
 from analyze.judge.align.path import Stretch
 from analyze.judge.align.scores import PoseScorer
-from analyze.judge.footage import Frame
+from analyze.judge.footage import Footage, Frame
 from analyze.judge.reference import Reference
 from refbank.imaging.pixels import count
 
@@ -91,6 +91,11 @@ class Segment:
                 EARLY_STEPS * max(self.step, self.reference.gap),
             )
         return max(head - steps[0], 0), max(tail - steps[1], 0)
+
+
+def interval_of(frames: Sequence[Frame], footage: Footage) -> float:
+    numbers = [dump.file.number for dump in footage.dumps[max(frames[0].index - 1, 0) : frames[-1].index + 2]]
+    return float(np.median(np.diff(numbers))) if len(numbers) > 1 else 1
 
 
 def segment_of(stretch: Stretch, role: Role, interval: float) -> Segment:

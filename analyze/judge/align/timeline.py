@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from analyze.judge.align.candidates import Scorers, candidate_scenes
 from analyze.judge.align.ends import with_ends, within_span, without_wipe
 from analyze.judge.align.path import Stretch, find_path
 from analyze.judge.align.scores import NO_SCENE, PoseScorer
-from analyze.judge.align.segments import TELLING_DUMPS, Role, Segment, in_lockstep, segment_of
+from analyze.judge.align.segments import TELLING_DUMPS, Role, Segment, in_lockstep, interval_of, segment_of
 from analyze.judge.footage import Frame
 from analyze.judge.reference import ACTOR_AREA
 from analyze.judge.register.registration import BLANK
@@ -46,10 +44,9 @@ def align(scorers: Scorers, capture: int) -> Timeline:
 
 class _Aligner:
     def __init__(self, scorers: Scorers, expected: PoseScorer) -> None:
-        self.expected, self.frames = expected, scorers.footage.frames
+        self.expected, self.footage, self.frames = expected, scorers.footage, scorers.footage.frames
         self.candidates = candidate_scenes(scorers, expected)
         self.at = {frame.index: n for n, frame in enumerate(self.frames)}
-        self.numbers = np.array([dump.file.number for dump in scorers.footage.dumps])
 
     def timeline(self) -> Timeline:
         expected = self.expected
@@ -61,7 +58,9 @@ class _Aligner:
         pieces = [own for own in found if own.role == "expected"]
         playings = [] if self._are_chance(pieces) else self._playings(pieces, others)
         if expected.rules.lockstep and expected in self.candidates:
-            playings = list(filter(None, [in_lockstep(expected, self.frames, self._interval(self.frames))]))
+            playings = list(
+                filter(None, [in_lockstep(expected, self.frames, interval_of(self.frames, self.footage))])
+            )
         elif playings:
             playings = list(self._with_ends(playings, others))
         elif stand_in := self._stand_in(others):
@@ -95,7 +94,7 @@ class _Aligner:
         return with_ends(segment, (), list(staged))
 
     def _segment(self, stretch: Stretch, role: Role) -> Segment:
-        segment = segment_of(stretch, role, self._interval(stretch.frames))
+        segment = segment_of(stretch, role, interval_of(stretch.frames, self.footage))
         return without_wipe(within_span(segment), self.frames[self.at[segment.last.index] + 1 :])
 
     def _whole(
@@ -103,10 +102,6 @@ class _Aligner:
     ) -> Segment:
         (stretch,) = find_path(frames, [of or self.expected], of or self.expected, stays=True)
         return self._segment(stretch, role)
-
-    def _interval(self, frames: Sequence[Frame]) -> float:
-        numbers = self.numbers[max(frames[0].index - 1, 0) : frames[-1].index + 2]
-        return float(np.median(np.diff(numbers))) if len(numbers) > 1 else 1
 
     def _between(self, first: Frame | None, last: Frame | None) -> Sequence[Frame]:
         return self.frames[self.at[first.index] + 1 if first else 0 : self.at[last.index] if last else None]

@@ -45,7 +45,7 @@ def misfit_pixels(view: Picture, drawing: Drawing, wrong: Mask, lossy: Lossy, pl
 def draw(segment: Segment, setting: Setting, place: Place, cue: int, pose: Part) -> Drawing:
     """One whole part a layer: backdrop, floating props, stage, props, phase, pose, and the prop in front."""
     reference, colours, scenery = segment.reference, segment.scorer.registration.colours, setting.scenery
-    nothing, excused = Sprite.whole(np.zeros((0, 0), np.uint32)), _excused(segment, setting, place, cue)
+    nothing, excused = Sprite.whole(np.zeros((0, 0), np.uint32)), excused_in(segment, setting, place, cue)
     if place.opening is not None and (opening := reference.frames.opening(place.opening)) is not None:
         due = colours.apply(opening, (0, 0))
         return Drawing(due, due, nothing, nothing, np.zeros(due.shape, bool), excused)
@@ -91,7 +91,7 @@ def misframed(segment: Segment, place: Place, drawing: Drawing) -> Mask | None:
     return wrong if wrong.any() else None
 
 
-def _excused(segment: Segment, setting: Setting, place: Place, cue: int) -> list[tuple[str, Mask]]:
+def excused_in(segment: Segment, setting: Setting, place: Place, cue: int) -> list[tuple[str, Mask]]:
     reference, rules = segment.reference, segment.scorer.rules
     number = (
         reference.frames.records[place.opening].number

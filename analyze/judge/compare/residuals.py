@@ -7,7 +7,7 @@ import numpy as np
 
 from analyze.judge.align.scores import NEAR
 from analyze.judge.align.segments import LATE_STEPS, Place, Segment
-from analyze.judge.compare.drawing import Drawing, draw, misfit_pixels, misframed, wrong_pixels
+from analyze.judge.compare.drawing import Drawing, draw, excused_in, misfit_pixels, misframed, wrong_pixels
 from analyze.judge.scenery import Setting
 from refbank.imaging.pixels import Box, Mask, bounds, count
 from refbank.parts.part import Part
@@ -67,12 +67,24 @@ class Compared:
         for cue in cues:
             for outline in reference.forms(cue):
                 drawing = self.drawing(place, cue, outline)
-                tried.append((count(self.wrong(place, drawing)), cue, outline, drawing))
-                if not tried[-1][0]:
-                    return self._residual(place, *tried[-1])
+                tried.append((cue, outline, count(self.wrong(place, drawing)), drawing.new))
+                if not tried[-1][2]:
+                    return self.residual(place, *tried[-1])
         is_timed = self.segment.clock.in_step and "pace" not in self.segment.scorer.rules.allowed
-        is_due = [own for own in tried if not is_timed or own[1] == tried[0][1]]
-        return self._residual(place, *min(is_due, key=lambda own: own[0]))
+        is_due = [own for own in tried if not is_timed or own[0] == tried[0][0]]
+        return self.residual(place, *min(is_due, key=lambda own: own[2]))
+
+    def residual(
+        self, place: Place, cue: int, outline: Part | None = None, wrong: int = 0, new: Mask | None = None
+    ) -> Residual:
+        open_, excused = self.segment.scorer.registration.visible, []
+        for why, mask in excused_in(self.segment, self.setting, place, cue):
+            if pixels := count(own := mask & open_):
+                excused.append((why, pixels, bounds(own)))
+                open_ = open_ & ~mask
+        if lossy := self.segment.scorer.registration.lossy:
+            open_ = open_ & lossy.unknown([place.frame.shot])
+        return Residual(place, cue, outline, wrong, 0 if new is None else count(new & open_), tuple(excused))
 
     def _tried(self, place: Place, earliest: int, latest: int) -> Iterator[int]:
         """The path's cue, then others that score as well and keep the order."""
@@ -97,15 +109,3 @@ class Compared:
             is_timely = abs(cues.times - place.time) <= LATE_STEPS * self.segment.step
             accepted = np.flatnonzero(is_timely & (cues.poses >= reference.record.pose_count))
             yield from accepted[accepted >= earliest][:POSES_TRIED].tolist()
-
-    def _residual(
-        self, place: Place, wrong: int, cue: int, outline: Part | None, drawing: Drawing
-    ) -> Residual:
-        open_, excused = self.segment.scorer.registration.visible, []
-        for why, mask in drawing.excused:
-            if pixels := count(own := mask & open_):
-                excused.append((why, pixels, bounds(own)))
-                open_ = open_ & ~mask
-        if lossy := self.segment.scorer.registration.lossy:
-            open_ = open_ & lossy.unknown([place.frame.shot])
-        return Residual(place, cue, outline, wrong, count(drawing.new & open_), tuple(excused))

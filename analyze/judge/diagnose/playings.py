@@ -33,8 +33,9 @@ def diagnose(compared: Compared, is_of_expected: bool) -> list[Diagnosis]:
         if _is_broken_playing(found, segment):
             return found
         # A few of its poses, spoilt, are too little to blame the run and too much to pass it.
-        is_open = is_of_expected and _mostly_its_poses(found, 0, segment)
-        return [replace(own, defects=(), new="branch") if own.defects else own for own in found] * is_open
+        if not (is_of_expected and _spoilt_poses(found, segment)):
+            return []
+        return [replace(own, defects=(), new="branch") if own.defects else own for own in found]
     if segment.role == "expected" and (defect := _actorless(found, compared) or _backwards(found)):
         return [replace(own, defects=(defect,), new=None) if own.residual.wrong else own for own in found]
     found, settled = _with_lasting_suspicions(found, segment), []
@@ -90,7 +91,7 @@ def _is_damage(stretch: Sequence[Diagnosis], segment: Segment, is_enclosed: bool
         return True
     if is_expected and any(own.residual.wrong > LARGEST_BRANCH * reference.areas.max() for own in blamed):
         return True
-    if not is_expected and _mostly_its_poses(blamed, len(blamed), segment):
+    if not is_expected and _spoilt_poses(blamed, segment) > MOST * len(blamed):
         return True
     causes = Counter[object]()
     for own in blamed:
@@ -107,12 +108,11 @@ def _is_damage(stretch: Sequence[Diagnosis], segment: Segment, is_enclosed: bool
     return max(causes.values(), default=0) >= max(len(blamed) / 2, least)
 
 
-def _mostly_its_poses(blamed: Sequence[Diagnosis], among: int, segment: Segment) -> bool:
-    """Whether most dumps are plainly the scene's own poses, damaged. Another pose would be less like them."""
-    shots = (own.residual.place.frame.shot for own in blamed if own.defects)
+def _spoilt_poses(found: Sequence[Diagnosis], segment: Segment) -> int:
+    """How many dumps are plainly the scene's own poses, damaged. A few poses may be alike by chance."""
+    shots = (own.residual.place.frame.shot for own in found if own.defects)
     fitting = [score.pose for shot in shots if (score := segment.scorer.score(shot)).fits]
-    is_telling = len(set(fitting)) >= TELLING_DUMPS and segment.reference.has_stage
-    return is_telling and len(fitting) > MOST * among
+    return len(fitting) if len(set(fitting)) >= TELLING_DUMPS and segment.reference.has_stage else 0
 
 
 def _is_broken_playing(found: Sequence[Diagnosis], segment: Segment) -> bool:
@@ -133,7 +133,7 @@ def _is_broken_playing(found: Sequence[Diagnosis], segment: Segment) -> bool:
         (len(set(cues)) > 1 or cause == "colours") and 2 * len(cues) > len(acted)
         for cause, cues in poses.items()
     )
-    return is_explained or _mostly_its_poses(acted, len(acted), segment)
+    return is_explained or _spoilt_poses(acted, segment) > MOST * len(acted)
 
 
 def _actorless(found: Sequence[Diagnosis], compared: Compared) -> Defect | None:

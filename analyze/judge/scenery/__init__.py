@@ -1,6 +1,7 @@
 """Which known parts each segment shows. The search itself is in refbank.parts, which the build shares."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -36,7 +37,7 @@ class Setting:
 
     def phases(self, segment: Segment, place: Place, cue: int) -> list[Layer]:
         """Those that the dump shows around the cue's pose."""
-        if not self.scenery.cycles:
+        if not self.scenery.cycles or place not in self.sights:
             return []
         look = segment.reference.look(cue)
         if look == segment.reference.look(place.cue):
@@ -52,7 +53,7 @@ def setting_of(segment: Segment, known: Known) -> Setting:
     places = [place for place in segment.places if place.opening is None]
     staged = [place for place in places if scorer.shows_stage(place.frame.shot)] or places
     at = _stage_place(scorer, [place.frame.shot for place in staged])
-    overlays, visible = _overlays(segment, staged, at), registration.visible & reference.layers.known
+    overlays, visible = _overlays(segment, staged), registration.visible & reference.layers.known
     for _, mask in (*overlays, *rules.ignored_in(visible.shape)):
         visible = visible & ~mask
     terms = replace(
@@ -97,6 +98,16 @@ def setting_of(segment: Segment, known: Known) -> Setting:
         learned = [own for own in scenery.learned if unknown[own.box.slices].any()]
         scenery = replace(scenery, learned=learned)
     return Setting(scenery, sights, overlays, own_frames)
+
+
+def own_setting(segment: Segment, frames: Sequence[int]) -> Setting:
+    """For dumps that are known to be these frames of the reference."""
+    reference, places = segment.reference, list(segment.places)
+    if reference.has_parts:
+        scenery = replace(reference.scenery[0], learned=(), new=np.zeros(reference.shape, bool))
+    else:
+        scenery = plain_scenery(reference.layers.plate, reference.layers.known, reference.terms)
+    return Setting(scenery, {}, _overlays(segment, places), dict(zip(places, frames, strict=True)))
 
 
 def _stage_place(scorer: PoseScorer, shots: list[Shot]) -> Offset:
@@ -155,7 +166,7 @@ def _sight(segment: Segment, place: Place, at: Offset) -> Sight:
     return Sight(view, maybe, surely, is_sure and not registration.lossy)
 
 
-def _overlays(segment: Segment, places: list[Place], at: Offset) -> list[tuple[str, Mask]]:
+def _overlays(segment: Segment, places: list[Place]) -> list[tuple[str, Mask]]:
     """Panels are no overlay where the reference has the same."""
     reference, registration = segment.reference, segment.scorer.registration
     shown, window = [], registration.framing.window

@@ -94,6 +94,9 @@ def coverage_of(segment: Segment) -> float:
 
 def _out_of_view(compared: Compared, found: Sequence[Diagnosis]) -> Doubt | None:
     reference, shares = compared.segment.reference, []
+    is_whole = not reference.has_stage and compared.segment.scorer.registration.visible.all()
+    if is_whole and not any(own.residual.excused for own in found):
+        return None
     for own in spread(
         [own.residual for own in found if own.is_proved and own.residual.place.opening is None], CYCLE_DUMPS
     ):

@@ -59,16 +59,16 @@ class _Places:
     """Tries props at every place at once. Their spectra serve all rounds, as those of matchTemplate can't."""
 
     def __init__(self, ways: Sequence[Sprite], area: Box) -> None:
-        self._area, self._corner = area, np.max([way.mask.shape for way in ways], axis=0)[::-1].tolist()
+        self._area, self._margin = area, np.max([way.mask.shape for way in ways], axis=0)[::-1].tolist()
         self._shape = tuple(
             cv2.getOptimalDFTSize(side + more)
-            for side, more in zip((area.height, area.width), self._corner[::-1], strict=True)
+            for side, more in zip((area.height, area.width), self._margin[::-1], strict=True)
         )
         self._ways = {way: self._spectra(to_grey(way.pixels), _inner(way.mask), (0, 0)) for way in ways}
 
     def likely(self, light: Bytes, open_: Mask, left: Mask) -> list[Sprite]:
         """Each where what shows of it is most like the dump, among the places that touch what is left."""
-        area, (across, down), ranked = self._area.slices, self._corner, []
+        area, (across, down), ranked = self._area.slices, self._margin, []
         shown, lit, squared = self._spectra(light[area], open_[area], (across, down))
         wanted = self._spectra(light[area], left[area], (across, down))[0]
         for way, (mask, own, own_squared) in self._ways.items():
