@@ -41,9 +41,7 @@ def main() -> None:
             hashes = [hashlib.sha256(frame).digest() for own in captures.values() for frame in own]
             hashing = perf_counter() - began
             print(f"{title}: {sum(map(bool, results))} of {len(results)} validated")
-            print(
-                f"  {len(hashes) / judging:,.0f} frames a second, {judging / hashing:.1f} times SHA-256's time"
-            )
+            print(f"  {len(hashes) / judging:,.0f} frames a second, {judging / hashing:.1f} times hashing")
 
 
 if __name__ == "__main__":

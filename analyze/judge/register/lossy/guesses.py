@@ -27,7 +27,7 @@ class Stagecraft:
 
     picture: Sprite
     at: Offset | None  # of the stage; None for a bare backdrop
-    cycles: Sequence[Sequence[Sprite]] = ()
+    cycles: Sequence[dict[Sprite, Part]] = ()  # each phase as it is likeliest to show
     front: Sequence[Sprite] = ()
     _passed: dict[Sprite, Bytes] = field(default_factory=dict)
 
@@ -35,6 +35,10 @@ class Stagecraft:
         for cycle in self.cycles:
             if (box := canvas.around(cycle)).width * box.height:
                 yield min(cycle, key=lambda phase: canvas.distance(self._with(phase, canvas, box), box))
+
+    def settled_phases(self, canvas: Canvas, at: Offset) -> Iterator[Sprite]:
+        parts = {sprite: part for cycle in self.cycles for sprite, part in cycle.items()}
+        return (canvas.settled(parts[phase], at, [self.picture]) for phase in self.phases(canvas))
 
     def _with(self, phase: Sprite, canvas: Canvas, box: Box) -> Bytes:
         if phase not in self._passed:
@@ -52,7 +56,7 @@ class Guesser:
             return Stagecraft(Sprite.whole(reference.layers.plate), reference.record.offset)
         usual = reference.scenery[0]
         if not reference.has_stage:
-            cycles = [[part.sprite.moved(usual.at) for part in cycle.parts] for cycle in usual.cycles]
+            cycles = [_cycle(cycle.parts, usual.at) for cycle in usual.cycles]
             return Stagecraft(Sprite.whole(usual.picture), usual.at, cycles)
         behind, core = [self._backdrop(canvas)], self._parts("stage", "")[0]
         at = self._place(canvas, core, whole := _filled(behind[0]))
@@ -91,7 +95,7 @@ class Guesser:
         pose = max(parts, key=lambda part: gain(canvas.settled(part, at, behind)))
         # A large actor may have been taken for a phase.
         covered = grown(pose.sprite.moved(at).mask_in(canvas.seen.shape), REACH)
-        behind = [scenery.picture, *scenery.phases(replace(canvas, seen=canvas.seen & ~covered))]
+        behind = [scenery.picture, *scenery.settled_phases(replace(canvas, seen=canvas.seen & ~covered), at)]
         return canvas.painted([*behind, canvas.settled(pose, at, behind), *scenery.front])
 
     def _likely_poses(self, canvas: Canvas, behind: Picture, shift: Offset) -> list[int]:
@@ -154,12 +158,12 @@ def _best(canvas: Canvas, parts: Sequence[Part], at: Offset, behind: list[Sprite
     return sorted(sprites, key=lambda own: canvas.error([*behind, own], box))[:1]
 
 
-def _cycle(phases: Sequence[Part], at: Offset) -> list[Sprite]:
+def _cycle(phases: Sequence[Part], at: Offset) -> dict[Sprite, Part]:
     """What one phase is in doubt of, it has if another has."""
-    sprites = []
+    sprites = {}
     for part in phases:
         of_any = np.any([other.own for other in phases if other.cycle == part.cycle], axis=0)
-        sprites.append(replace(part.sprite, mask=part.own | part.edge | (part.doubtful & of_any)).moved(at))
+        sprites[replace(part.sprite, mask=part.own | part.edge | (part.doubtful & of_any)).moved(at)] = part
     return sprites
 
 
