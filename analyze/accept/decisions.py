@@ -59,13 +59,13 @@ class Decision(Table):
     capture: str  # from the bank's folder
     digest: Annotated[str, BeforeValidator(plain_word)]  # of the run as the page showed it
     options: Counting = Counting.model_construct()
-    causes: tuple[str, ...] | None = None  # the ids of those that it is about
-    new: tuple[str, ...] = ()  # likewise, of the things to learn
+    causes: tuple[str, ...] | None = None  # to pin by picture, or to accept: a run with another is refused
+    new: tuple[str, ...] = ()  # the ids of the things to learn
     pins: tuple[PinnedFailure, ...] = ()  # without pictures, which are made from the run's causes
     box: Rectangle | None = None  # in the references' pixels
     box_scene: str | None = None  # that the box is for, where a long run has gone on to another
     every_scene: bool = False
-    why: str = ""
+    why: str = ""  # for a pin, or as a box's name
 
     @model_validator(mode="before")
     @classmethod

@@ -26,7 +26,7 @@ class Drawing:
 
 
 def wrong_pixels(view: Picture, drawing: Drawing, seen: Mask, tolerance: int) -> Mask:
-    """Nothing else in refbank clears a pixel."""
+    """Nothing else clears a pixel, unless the whole run is a copy of the reference."""
     wrong, rim = differs(view, drawing.due, tolerance) & seen, drawing.rim
     wrong[rim.box.slices] &= ~rim.mask | differs(view[rim.box.slices], rim.pixels, tolerance)
     for _, excused in drawing.excused:
