@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):  # the workers have the cores already
+    os.environ.setdefault(variable, "1")
+
 pytest.register_assert_rewrite("arcade", "deciding")  # tests import them, and use them as plug-ins
 
 

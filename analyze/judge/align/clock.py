@@ -1,7 +1,9 @@
 """When each dump of a playing is, in the reference's time. A clock is a property of the path."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -67,8 +69,9 @@ def clock_of(stretch: Stretch) -> Clock:
         return _free_clock(stretch, fits, numbers)
     own, single = cues.times[path] - numbers, sure & (cues.poses[path] < reference.record.pose_count)
     single &= cues.ends[path] - cues.starts[path] < 2 * reference.gap
-    is_exact = reference.record.sparse and single.sum() >= PROOF and len(set(own[single])) == 1
-    offset = own[single][0] if is_exact else np.median(own[voters]).round() if reference.record.sparse else 0
+    commonest, votes = max(Counter(own[single].tolist()).items(), key=itemgetter(1), default=(0, 0))
+    is_exact = reference.record.sparse and votes >= max(PROOF, IN_STEP * single.sum())
+    offset = commonest if is_exact else np.median(own[voters]).round() if reference.record.sparse else 0
     offset = offset if early <= offset <= late else (early + late) // 2 if late - early >= 1 else early
     kept = voters & (inner | ((starts <= offset) & (offset <= ends)))
     kept = kept if kept.any() else voters
