@@ -26,6 +26,7 @@ class Frames:
         self.bank, self.record, self.records = bank, bank.captures[capture], bank.frames(capture)
         self.layers = _whole_layers(bank, capture)
         self._ambient = np.flatnonzero(self.layers.ambient)
+        self._latest: tuple[int, Picture] | None = None
 
     def sprite(self, frame: int) -> Sprite:
         return self.bank.sprite(self.record.first_pose + self.records[frame].pose)
@@ -34,9 +35,14 @@ class Frames:
         return int(self.layers.rest_of[frame]) if self.layers.rest_of.size else -1
 
     def picture(self, frame: int) -> Picture:
+        """Read-only, since the latest is kept: several steps ask for it in turn."""
+        if (latest := self._latest) and latest[0] == frame:
+            return latest[1]
         picture = self._plate(frame)
         if self.records[frame].pose != NO_POSE:
             self.sprite(frame).paint(picture)
+        picture.flags.writeable = False
+        self._latest = frame, picture
         return picture
 
     def opening(self, frame: int) -> Picture | None:
@@ -80,9 +86,12 @@ class Frames:
     def sight(self, frame: int) -> Sight:
         """Of the plate, which the build has rid of the actors but for where something cycles."""
         sprite = self.sprite(frame).clipped(self.layers.known.shape)
-        near = grown(closed(sprite.mask_in(self.layers.known.shape), NEAR_ACTOR), NEAR_ACTOR)
-        plate, near = self._plate(frame), near & self.layers.ambient
-        return Sight(lambda: plate, Sprite.cut(plate, near), is_sure=not near.any(), may_add=True)
+        box = sprite.box.grown(2 * NEAR_ACTOR).clipped(self.layers.known.shape)
+        near = sprite.moved((-box.x, -box.y)).mask_in((box.height, box.width))
+        near = grown(closed(near, NEAR_ACTOR), NEAR_ACTOR) & self.layers.ambient[box.slices]
+        plate = self._plate(frame)
+        actors = Sprite(box.x, box.y, plate[box.slices], near)
+        return Sight(lambda: plate, actors, is_sure=not near.any(), may_add=True)
 
     def _plate(self, frame: int) -> Picture:
         plate = self.layers.plate.copy()

@@ -258,3 +258,10 @@ def test_a_small_thing_that_is_gone_from_most_dumps_between_ticks_is_no_flicker(
 def test_a_ball_of_another_colour_between_ticks_is_no_motion(banks):
     pictures = dumps(court, 4, phase=1) | {tick: court(tick, ball=0x00F8F8) for tick in (21, 25)}
     assert judge(banks(court, 4), pictures, "GAME-1", allow=MOTION).verdict == REGRESSION
+
+
+def test_one_dump_that_is_a_frame_too_late_leaves_the_others_on_their_frames(banks):
+    pictures = dumps(room, 4, boot=9) | {19: room(12)}
+    pictures[41][20:24, 60:64] = 0x205020
+    summary = judge(banks(room, 4), dict(sorted(pictures.items())), "GAME-1", allow=BOTH)
+    assert is_regression(summary) and summary.first_bad_frame == 41, summary.reason
