@@ -32,7 +32,7 @@ def as_copy(capture: int, scorers: Scorers, record: RunRecord) -> Ruling | None:
     footage, known, (reference, rules) = scorers.footage, scorers.known, scorers.terms_of(capture)
     frame_at = {frame.number: n for n, frame in enumerate(reference.frames.records)}
     copied = [frame_at.get(frame.number, -1) for frame in footage.frames]
-    if min(copied) < 0 or max(copied) < reference.record.prefix_length:
+    if footage.loss or min(copied) < 0 or max(copied) < reference.record.prefix_length:
         return None
     if not all(
         _equals(footage, own.shot, reference, n) for own, n in zip(footage.frames, copied, strict=True)
@@ -75,6 +75,9 @@ class _CopyRegistration(Registration):
         if shot not in self.shown or not self._reference.layers.known.all():
             return super().view(shot)
         return self.colours.unified(self._reference.frames.picture(self.shown[shot]))
+
+    def _loss(self, reference: Reference, rules: Rules) -> str:
+        return ""
 
     def _conversion(self, reference: Reference, known: Known, rules: Rules) -> Conversion:
         return self.colours

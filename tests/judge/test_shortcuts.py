@@ -58,7 +58,14 @@ def copied(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"lockstep": True}, {"ignore": (Box(0, 0, 9, 9),)}, {"ignore": (Box(0, 0, 999, 999),)}]
+    "options",
+    [
+        {},
+        {"allow": ("lossy",)},
+        {"lockstep": True},
+        {"ignore": (Box(0, 0, 9, 9),)},
+        {"ignore": (Box(0, 0, 999, 999),)},
+    ],
 )
 @pytest.mark.parametrize("kept", [np.s_[:], np.s_[::3], np.s_[:20], np.s_[20:]])
 def test_a_copy_of_the_reference_gets_the_summary_of_any_other_run(copied, options, kept):
