@@ -33,10 +33,10 @@ class Foregrounds:
         self._last, inner = view, changed.grown(BODY_REACH).clipped(view.shape)
         outer = inner.grown(BODY_REACH).clipped(view.shape)
         body = body_of(view[outer.slices], self._bank.profile)[inner.moved((-outer.x, -outer.y)).slices]
-        plate, on_stage, agreed = (own[inner.slices] for own in _moved(self._bank, self._stage, self._at))
-        unlike = differs(view[inner.slices], plate)
-        off_stage = body & (unlike | ~agreed) & ~on_stage
-        self._mask[inner.slices] = (off_stage | (on_stage & unlike)) & self._open[inner.slices]
+        (plate, on_stage, agreed), area = _moved(self._bank, self._stage, self._at), inner.slices
+        unlike = differs(view[area], plate[area])
+        off_stage = body & (unlike | ~agreed[area]) & ~on_stage[area]
+        self._mask[area] = (off_stage | (on_stage[area] & unlike)) & self._open[area]
 
 
 @lru_cache(2)
