@@ -82,6 +82,14 @@ class PoseScorer:
         seen = self.seen.take(places) & inside
         return self._tally.of(view.take(places), seen, foreground.take(places)).astype(np.float32)
 
+    def contained(self, shot: Shot) -> set[int]:
+        """The largest poses that the dump has whole, whatever else it shows."""
+        reference, view = self.reference, self.registration.view(shot)
+        lacking = self.mismatches(view, np.zeros(view.shape, bool), reference.shift(self.at(shot)))
+        poses = np.flatnonzero((lacking == 0) & reference.telling)
+        largest = poses[np.argsort(-reference.areas[poses], kind="stable")[:CLOSE_LOOKS]].tolist()
+        return {p for p in largest if self._look(shot, reference.sprite(p))[1] >= WHOLE * reference.areas[p]}
+
     def confidence(self, shot: Shot, sprite: Sprite) -> float:
         """The share of a pose that the dump has, less for what the pose leaves over."""
         return self._look(shot, sprite)[0]

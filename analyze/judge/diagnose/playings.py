@@ -33,7 +33,7 @@ def diagnose(compared: Compared, is_of_expected: bool) -> list[Diagnosis]:
         if _is_broken_playing(found, segment):
             return found
         # A few of its poses, spoilt, are too little to blame the run and too much to pass it.
-        if not (is_of_expected and _spoilt_poses(found, segment)):
+        if not (is_of_expected and _has_its_poses(found, segment)):
             return []
         return [replace(own, defects=(), new="branch") if own.defects else own for own in found]
     if segment.role == "expected" and (defect := _actorless(found, compared) or _backwards(found)):
@@ -113,6 +113,15 @@ def _spoilt_poses(found: Sequence[Diagnosis], segment: Segment) -> int:
     shots = (own.residual.place.frame.shot for own in found if own.defects)
     fitting = [score.pose for shot in shots if (score := segment.scorer.score(shot)).fits]
     return len(fitting) if len(set(fitting)) >= TELLING_DUMPS and segment.reference.has_stage else 0
+
+
+def _has_its_poses(found: Sequence[Diagnosis], segment: Segment) -> bool:
+    """Damaged, or whole among what should not be there. One pose may hold others, so they must change."""
+    scorer, shown = segment.scorer, set[frozenset[int]]()
+    for shot in (own.residual.place.frame.shot for own in found if own.defects):
+        score = scorer.score(shot)
+        shown.add(frozenset(scorer.contained(shot) | ({score.pose} if score.fits else set())))
+    return segment.reference.has_stage and len(shown - {frozenset()}) >= TELLING_DUMPS
 
 
 def _is_broken_playing(found: Sequence[Diagnosis], segment: Segment) -> bool:
