@@ -83,15 +83,18 @@ def test_a_second_turn_with_only_the_outlines_right_fails_the_run(bank):
 
 
 def test_a_second_turn_beside_a_ghost_is_not_validated(tmp_path):
-    dawdling = [Beat([pip(100 + 2 * (n % 6), 125 + n // 6, hand=(4, n % 5))]) for n in range(48)]
-    beats = [*dawdling, *(Beat([pip(x, 125)]) for x in range(140, 236, 4))]
+    steps = [pip(60 + 18 * n, 125, hand=(4 + n % 3, -n)) for n in range(12)]
+    turns = [*([step] for step in steps[:6]), steps[:6], *([step] for step in steps[6:])]
+    beats = [Beat(turn) for turn in turns for _ in range(4)]
     shots = [Shot(Scene("", lambda: iter(beats), LOOK), LOOK, n, n) for n in range(len(beats))]
     scenes = {name: dict(enumerate(pictures_of(name, step=1))) for name in ("FISHING-1", "PLAY-2")}
     bank = bank_of(tmp_path, scenes | {"WALK-8": dict(enumerate(s.picture() for s in shots))}, "demo-island")
-    # Most probes lie where he dawdles, so a ghost there hides that each later dump has its pose whole.
-    run, haunted = ([s.picture([*more, *s.actors]) for s in shots[::4]] for more in ([], shots[20].actors))
+    # The ghost is like the pose with most probes, which hides that each dump has its own pose whole too.
+    ghost = [*map(inked, shots[24].actors[:2]), *shots[24].actors[2:]]
+    run, haunted = ([s.picture([*more, *s.actors]) for s in shots[::4]] for more in ([], ghost))
     assert judged(bank, "WALK-8", run).verdict == "validated"
-    assert judged(bank, "WALK-8", [*run, *haunted[12:]]).verdict != "validated"
+    summary = judged(bank, "WALK-8", [*run, *haunted[7:]])
+    assert summary.verdict != "validated" and summary.segments[-1].scene == "WALK-8"
 
 
 def test_poses_that_come_round_again_may_be_dumped_at_any_interval(bank):
