@@ -1,6 +1,6 @@
 """What to make of one dump that is not the picture that is due."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from analyze.judge.diagnose.faults import OF_A_DUMP, OF_A_PLACE, blank, changed,
 from analyze.judge.motion import Motion
 from analyze.judge.reference import ACTOR_AREA
 from refbank.imaging.arrays import distinct
-from refbank.imaging.pixels import Mask, Offset, Picture, blobs, count, grown, shifted
+from refbank.imaging.pixels import Mask, Offset, Picture, blobs, count, cropped, grown, shifted
 from refbank.parts.floating import floating_pixels, skies_of
 from refbank.parts.part import UNSEEN
 from refbank.runtime.names import family_of
@@ -136,10 +136,13 @@ def _backdrop_in_both(case: Case, own: Picture) -> Mask:
     shows_backdrop = ~case.unlike(case.view, scenery.behind)
     shows_backdrop |= reference.bank.profile.water.holds(case.view) & (scenery.backdrop.cover == UNSEEN)
     both: Mask = shifted(bare, shift) & (case.on_pose | has_left | is_guessed) & shows_backdrop
-    # So is the water of the reference's phase, where the dump has another.
-    if (phased := case.on_pose & (case.drawing.behind != scenery.picture) & case.wrong).any():
-        is_water = reference.bank.profile.water.holds(shifted(own, shift))
-        both |= phased & is_water & ~case.unlike(case.view, case.drawing.behind)
+    # So is the water of the reference's phase, and the waves of one that was taken for another.
+    if (bared := case.on_pose & case.wrong & ~case.unlike(case.view, case.drawing.behind)).any():
+        waves = reference.bank.profile.water.holds(own)
+        waves &= shifted(case.drawing.behind != scenery.picture, (-shift[0], -shift[1]))
+        for sprite in (part.sprite.moved(usual.at) for cycle in usual.cycles for part in cycle.parts):
+            replace(sprite, mask=sprite.mask & (sprite.pixels == cropped(own, sprite.box))).mark(waves)
+        both |= bared & shifted(waves, shift)
     if reference.bank.profile.water.empty and (any(shift) or not scenery.backdrop.is_like(usual.backdrop)):
         # No colours were declared by which the build could tell gaps in the stage from the stage.
         theirs, ours = (distinct(s.behind[s.backdrop.own]) for s in (usual, scenery))

@@ -97,9 +97,9 @@ def _centred(source: Box, dump: Picture, meant: Picture, seen: Mask) -> CaptureP
 
     step = max(height // screen.height // 2, 1)
     for _ in range(2):
-        narrower = (replace(source, x=x, width=width - 2 * x) for x in range(0, width // 4, 2 * step))
+        narrower = (replace(source, x=x, width=width - 2 * x) for x in range(0, width // 4 + 1, 2 * step))
         source = max(narrower, key=explained)
-        lower = (replace(source, y=y, height=height - 2 * y) for y in range(0, height // 8, 2 * step))
+        lower = (replace(source, y=y, height=height - 2 * y) for y in range(0, height // 8 + 1, 2 * step))
         source = max(lower, key=explained)
     return CapturePath(source, screen)
 
