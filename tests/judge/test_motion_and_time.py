@@ -265,3 +265,14 @@ def test_one_dump_that_is_a_frame_too_late_leaves_the_others_on_their_frames(ban
     pictures[41][20:24, 60:64] = 0x205020
     summary = judge(banks(room, 4), dict(sorted(pictures.items())), "GAME-1", allow=BOTH)
     assert is_regression(summary) and summary.first_bad_frame == 41, summary.reason
+
+
+@pytest.mark.parametrize("leaves", [False, True])
+def test_earlier_play_may_cross_another_scenes_path_if_it_then_leaves_it(tmp_path, leaves):
+    def played(tick):
+        is_off = 20 <= tick < 28 or (leaves and tick >= 44)
+        return with_hero(LEVEL[:, :WIDTH].copy(), 10 + tick, 60 - is_off)
+
+    bank = bank_of(tmp_path, {"ROOM-1": dumps(room), "COURT-1": dumps(court)})
+    summary = judge(bank, dumps(played, 4) | dumps(court, 4, boot=200), "COURT-1")
+    assert (summary.verdict == "validated", is_regression(summary)) == (leaves, not leaves), summary.reason

@@ -39,9 +39,11 @@ def diagnose(compared: Compared, is_of_expected: bool) -> list[Diagnosis]:
     if segment.role == "expected" and (defect := _actorless(found, compared) or _backwards(found)):
         return [replace(own, defects=(defect,), new=None) if own.residual.wrong else own for own in found]
     found, settled = _with_lasting_suspicions(found, segment), []
+    # Other play of the same game may cross the reference's path before it leaves it for good.
+    has_left = not segment.reference.has_stage and not any(own.is_proved for own in found[-TELLING_DUMPS:])
     for is_wrong, group in itertools.groupby(found, lambda own: bool(own.defects or own.new)):
         stretch = list(group)
-        is_enclosed = stretch[0] is not found[0] and stretch[-1] is not found[-1]
+        is_enclosed = stretch[0] is not found[0] and stretch[-1] is not found[-1] and not has_left
         if is_wrong and not _is_damage(stretch, segment, is_enclosed):
             stretch = [replace(own, defects=(), new=own.new or "branch") for own in stretch]
         settled += stretch
