@@ -256,7 +256,7 @@ def test_bad_runs_are_each_named_and_stop_no_batch(small_world, healthy_run, tmp
 
 def test_too_many_dumps_are_refused_unread(small_world, run, monkeypatch):
     monkeypatch.setattr("refbank.inputs.runs._LIMIT", 20)
-    monkeypatch.delattr("analyze.judge.footage.read_bytes")
+    monkeypatch.delattr("analyze.judge.footage.bytes_of")
     result = analyze(run, small_world)
     assert (result.exit_code, "over the limit of 20" in result.stderr) == (2, True)
 
