@@ -100,7 +100,8 @@ def _unknown_to_reference(case: Case) -> tuple[Mask, NewKind]:
     blind = _within_reach(case, ~shifted(seen, shift) & registration.visible, shift)
     is_same = ~case.unlike(case.view, registration.colours.apply(shifted(own, shift), (0, 0)))
     is_backdrop = water.holds(case.view)
-    outline = is_same & ~case.on_pose & (grown(case.on_pose, ACTION) | ~is_backdrop)
+    moving = case.on_pose | (case.drawing.behind != scenery.picture)  # a phase has an outline too
+    outline = is_same & ~case.on_pose & (grown(moving, ACTION) | ~is_backdrop)
     guessed = (scenery.guessed & case.drawing.new) | (
         scenery.backdrop.doubtful & (scenery.picture == scenery.behind)
     )

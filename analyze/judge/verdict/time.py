@@ -72,7 +72,8 @@ def new_pace(found: Sequence[Diagnosis], segment: Segment, known: Known) -> Pace
 
 def _leaps(found: Sequence[Diagnosis], segment: Segment) -> float:
     """The time that passes in steps far longer than the usual one, as poses that come again invite."""
-    cues, shown = segment.reference.cues, np.array([own.residual.cue for own in found])
+    cues = segment.reference.cues  # a dump that is no frame may be most like a distant one
+    shown = np.array([own.residual.cue if own.is_proved else own.residual.place.cue for own in found])
     frames = np.diff([own.residual.place.frame.number for own in found])
     rates = np.diff(cues.times[shown]) / frames
     moving = np.sort(rates[(np.diff(cues.poses[shown]) != 0) & (rates > 0)])
