@@ -176,7 +176,7 @@ def _shot(key: str, picture: Picture, load: Callable[[], Picture], metrics: Metr
 
 
 def _key_of(picture: Picture) -> str:
-    return f"{picture.shape}{hashlib.sha256(picture.tobytes()).hexdigest()[:24]}"
+    return f"{picture.shape}{hashlib.sha256(picture.tobytes()).hexdigest()[:DIGEST_LENGTH]}"
 
 
 def _read_again(file: FrameFile, key: str) -> Picture:

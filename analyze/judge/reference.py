@@ -26,6 +26,7 @@ from refbank.imaging.pixels import (
     light_of,
     shifted,
 )
+from refbank.parts.floating import Sky, floating_pixels, skies_of
 from refbank.parts.frames import Frames
 from refbank.parts.gathering import has_parts, own_scenery, with_cycle_alone
 from refbank.parts.known import Known
@@ -162,6 +163,12 @@ class Reference:
         """The colours of its backdrop."""
         backdrop = self.scenery[0].backdrop
         return Palette(distinct(backdrop.pixels[backdrop.own]).tolist())
+
+    @cached_property
+    def afloat(self) -> list[tuple[Sky, Mask]]:
+        """All of its plate that may float."""
+        skies = skies_of(self.bank.profile, self.shape)
+        return [(sky, floating_pixels(self.layers.plate, sky)) for sky in skies]
 
     @cached_property
     def uncovered(self) -> list[Part]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from refbank.imaging.pixels import Box, Mask, Offset, Picture, closed, count, is_black, region
-from refbank.profile.model import Profile, Prop, Variant
+from refbank.profile.model import Overlay, Profile, Prop, Variant
 
 # A picture with less water than this is not a stage in front of the profile's backdrop.
 BACKDROP_WATER_SHARE = 0.5
@@ -48,5 +48,5 @@ def prop_region(
     return region(shape, (box for prop in props for box in boxes_of(prop, stage_at, screen_at)))
 
 
-def overlay_region(shape: tuple[int, ...], profile: Profile, screen_at: Offset = (0, 0)) -> Mask:
-    return region(shape, (box.moved(screen_at) for overlay in profile.overlays for box in overlay.areas))
+def overlay_region(shape: tuple[int, ...], overlays: Iterable[Overlay]) -> Mask:
+    return region(shape, (box for overlay in overlays for box in overlay.areas))

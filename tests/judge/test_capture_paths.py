@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pytest
 from commands import analyze
+from games import dimmed
 from judging import is_regression, judge, painted, studied
 from PIL import Image
 from worked_examples import replay
@@ -32,8 +33,8 @@ def by_pillow(size):
     return lambda picture: from_rgb(np.asarray(Image.fromarray(to_rgb(picture)).resize(size, Image.NEAREST)))
 
 
-def as_jpeg(picture):
-    Image.fromarray(to_rgb(picture)).save(buffer := io.BytesIO(), "JPEG", quality=90)
+def as_jpeg(picture, quality=90):
+    Image.fromarray(to_rgb(picture)).save(buffer := io.BytesIO(), "JPEG", quality=quality)
     return buffer.getvalue()
 
 
@@ -146,6 +147,27 @@ def test_a_fault_that_leaves_the_mean_and_the_brightness_shows(bank, walk):
     assert is_regression(summary) and summary.first_bad_frame == 5, summary.reason
 
 
+@pytest.mark.parametrize("loss", ["bilinear", "JPEG"])
+@pytest.mark.parametrize("channel", [0, 16], ids=["blue", "red"])
+def test_a_dither_that_fades_in_one_channel_of_a_few_dumps_shows(walk, tmp_path, loss, channel):
+    is_light = np.indices((64, 256)).sum(axis=0) % 2 > 0
+    sea = changed(walk, painted(np.s_[:64], np.where(is_light, 0xA860A8, 0x406040)))
+    bank, faulty = bank_of(tmp_path / "references", {"SEA-1": sea}), changed(sea, lambda picture: picture)
+    for number in (4, 5, 6):
+        square, light = faulty[number][24:32, 96:104], is_light[24:32, 96:104]
+        square[light] -= 48 << channel
+        square[~light] += 48 << channel
+    healthy, broken = (judge(bank, changed(own, LOSSES[loss]), "SEA-1", **LOSSY) for own in (sea, faulty))
+    assert healthy.verdict == "validated", healthy.reason
+    assert is_regression(broken) and broken.first_bad_frame == 4, broken.reason
+
+
+def test_a_dump_that_is_compressed_anew_has_not_stirred(bank, walk):
+    pictures = changed(walk, LOSSES["JPEG"])
+    pictures[5] = from_rgb(np.asarray(Image.open(io.BytesIO(as_jpeg(walk[5], quality=85)))))
+    assert judge(bank, pictures, "WALK-1", **LOSSY).verdict == "validated"
+
+
 def test_an_overlay_that_a_lossy_run_lacks_hides_no_actor(walk, tmp_path):
     profile = tmp_path / "profile.toml"
     profile.write_text('name = "walk"\n[[overlays]]\nname = "counter"\nboxes = [[0, 140, 200, 40]]\n')
@@ -167,9 +189,6 @@ def test_a_fault_in_the_dumps_that_tell_the_noise_does_not_raise_the_limit(bank,
 
 
 def test_the_end_of_a_fade_is_not_taken_for_black(walk, tmp_path):
-    def dimmed(picture, share):
-        return from_rgb((to_rgb(picture) * share).astype(np.uint8))
-
     fade = walk | {10 + n: dimmed(walk[9], share) for n, share in enumerate((0.7, 0.4, 0.2, 0.03))}
     bank = bank_of(tmp_path / "references", {"FADE-1": fade})
     summary = judge(bank, changed(fade, LOSSES["JPEG"]), "FADE-1", **LOSSY)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from judging import Taught, judge, learned, numbered, studied
+from games import dimmed
+from judging import Taught, is_regression, judge, learned, numbered, studied
 from worlds import changed, dumps_of, joined, story_of
 
 from refbank.demo import SCENES, Variation
@@ -141,6 +142,24 @@ def test_a_second_turn_that_is_broken_from_its_first_dump_is_no_walk(bank, fault
     broken = list(dumps_of("PLAY-2", replace(LOOK, lead_in=0), fault).items())
     pictures = joined(dumps_of("PLAY-2", LOOK), dict(broken[len(broken) // 2 :]))
     assert judge(bank, pictures, "PLAY-2").verdict != "validated"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [(np.flipud, "upside down"), (np.fliplr, "mirrored"), (lambda own: dimmed(own, 0.5), "wrong colours")],
+)
+def test_a_second_turn_whose_stage_is_spoilt_throughout_is_no_unknown_scene(bank, spoil, words):
+    first, again = dumps_of("PLAY-2", LOOK), changed(dumps_of("PLAY-2", AGAIN), spoil)
+    pictures = joined(joined(first, {0: np.zeros_like(again[0]), 18: np.zeros_like(again[0])}), again)
+    summary = judge(bank, pictures, "PLAY-2")
+    assert is_regression(summary) and words in summary.reason, summary.reason
+
+
+def test_a_slow_fade_after_the_scene_is_no_damage(bank):
+    first = dumps_of("PLAY-2", LOOK)
+    last = list(first.values())[-1]
+    fade = [0 * last, 0 * last, *(dimmed(last, n // 4 / 5) for n in range(19, -1, -1))]
+    assert judge(bank, joined(first, numbered(fade, 18)), "PLAY-2").verdict == "validated"
 
 
 @pytest.mark.parametrize("spoil", [np.flipud, with_noise], ids=["upside-down", "noise"])

@@ -27,6 +27,7 @@ class Scorers:
     def __init__(self, footage: Footage, bank: Bank, known: Known, options: Options) -> None:
         self.footage, self.bank, self.known, self.options = footage, bank, known, options
         self._scorers: dict[int, PoseScorer] = {}
+        self._terms: dict[int, tuple[Reference, Rules]] = {}
         self._retrievers: dict[PoseScorer, Retriever] = {}
 
     def of(self, capture: int) -> PoseScorer:
@@ -45,6 +46,9 @@ class Scorers:
         return (own for kind in ranked if (own := self.of(kinds[kind])).registration.framing.fits)
 
     def terms_of(self, capture: int) -> tuple[Reference, Rules]:
+        return kept_in(self._terms, self._terms_of, capture)
+
+    def _terms_of(self, capture: int) -> tuple[Reference, Rules]:
         rules = rules_for(self.bank.captures[capture].scene, self.bank.profile, self.options)
         if self._is_untimed(capture):
             rules = replace(rules, allowed=rules.allowed | {"pace"})

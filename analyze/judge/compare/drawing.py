@@ -1,11 +1,13 @@
 """The picture that is due at a dump, and the one comparison that clears pixels."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 from analyze.judge.align.segments import Place, Segment
 from analyze.judge.register.lossy import Lossy
+from analyze.judge.register.lossy.stillness import Stillness
 from analyze.judge.scenery import Setting
 from refbank.imaging.pixels import Mask, Picture, Sprite, cropped, differs
 from refbank.parts.part import Part
@@ -24,6 +26,10 @@ class Drawing:
     new: Mask  # is drawn from parts that the bank lacks
     excused: list[tuple[str, Mask]]  # by the user, each with its reason
 
+    @property
+    def all_excused(self) -> Mask:
+        return reduce(np.logical_or, (mask for _, mask in self.excused), np.zeros_like(self.new))
+
 
 def wrong_pixels(view: Picture, drawing: Drawing, seen: Mask, tolerance: int) -> Mask:
     """Nothing else clears a pixel, unless the whole run is a copy of the reference."""
@@ -34,12 +40,12 @@ def wrong_pixels(view: Picture, drawing: Drawing, seen: Mask, tolerance: int) ->
     return wrong
 
 
-def misfit_pixels(view: Picture, drawing: Drawing, wrong: Mask, lossy: Lossy, place: Place) -> Mask:
+def misfit_pixels(view: Picture, drawing: Drawing, lossy: Lossy, stillness: Stillness, place: Place) -> Mask:
     """The view of a lossy dump is a guess, so the dump itself is held to the drawn picture."""
-    compared = ~np.any([np.zeros_like(wrong), *(excused for _, excused in drawing.excused)], axis=0)
+    compared, shot = ~drawing.all_excused, place.frame.shot
     rim = replace(drawing.rim, mask=drawing.rim.mask & (view[drawing.rim.box.slices] == drawing.rim.pixels))
-    misfit = lossy.misfit(place.frame.shot, rim.over(drawing.due), compared)
-    return misfit & wrong if (misfit & wrong).any() else misfit
+    misfit = lossy.misfit(shot, rim.over(drawing.due), compared)
+    return misfit if misfit.any() or place.opening is not None else stillness.stirred(lossy.found(shot))
 
 
 def draw(segment: Segment, setting: Setting, place: Place, cue: int, pose: Part) -> Drawing:
@@ -86,8 +92,7 @@ def misframed(segment: Segment, place: Place, drawing: Drawing) -> Mask | None:
         wrong = framing.on_screen(strays) | (False if wrong is None else wrong)
     if wrong is None:
         return None
-    for _, excused in drawing.excused:
-        wrong = wrong & ~excused
+    wrong = wrong & ~drawing.all_excused
     return wrong if wrong.any() else None
 
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from analyze.judge.align.scores import NEAR
 from analyze.judge.align.segments import LATE_STEPS, Place, Segment
 from analyze.judge.compare.drawing import Drawing, draw, excused_in, misfit_pixels, misframed, wrong_pixels
+from analyze.judge.register.lossy.stillness import Stillness
 from analyze.judge.scenery import Setting
-from refbank.imaging.pixels import Box, Mask, bounds, count
+from refbank.imaging.arrays import spread
+from refbank.imaging.pixels import Box, Mask, bounds, count, shifted
 from refbank.parts.part import Part
+from refbank.parts.sights import STILL_SIGHTS
 
 POSES_TRIED = 12  # for one dump; the waves behind a held pose have no more phases
 POSES_GUESSED = 3  # for one that seems to be none of them
@@ -40,13 +44,11 @@ class Compared:
 
     def wrong(self, place: Place, drawing: Drawing) -> Mask:
         registration, rules = self.segment.scorer.registration, self.segment.scorer.rules
-        wrong = wrong_pixels(
-            registration.view(place.frame.shot), drawing, registration.visible, rules.tolerance
-        )
-        if registration.lossy:
-            wrong = misfit_pixels(
-                registration.view(place.frame.shot), drawing, wrong, registration.lossy, place
-            )
+        view = registration.view(place.frame.shot)
+        wrong = wrong_pixels(view, drawing, registration.visible, rules.tolerance)
+        if registration.lossy and self._stillness:
+            misfit = misfit_pixels(view, drawing, registration.lossy, self._stillness, place)
+            wrong = misfit & wrong if (misfit & wrong).any() else misfit
         return wrong if (more := misframed(self.segment, place, drawing)) is None else wrong | more
 
     def residuals(self) -> list[Residual]:
@@ -67,7 +69,7 @@ class Compared:
         for cue in cues:
             for outline in reference.forms(cue):
                 drawing = self.drawing(place, cue, outline)
-                tried.append((cue, outline, count(self.wrong(place, drawing)), drawing.new))
+                tried.append((cue, outline, count(self.wrong(place, drawing)), drawing))
                 if not tried[-1][2]:
                     return self.residual(place, *tried[-1])
         is_timed = self.segment.clock.in_step and "pace" not in self.segment.scorer.rules.allowed
@@ -75,16 +77,37 @@ class Compared:
         return self.residual(place, *min(is_due, key=lambda own: own[2]))
 
     def residual(
-        self, place: Place, cue: int, outline: Part | None = None, wrong: int = 0, new: Mask | None = None
+        self,
+        place: Place,
+        cue: int,
+        outline: Part | None = None,
+        wrong: int = 0,
+        drawing: Drawing | None = None,
     ) -> Residual:
         open_, excused = self.segment.scorer.registration.visible, []
-        for why, mask in excused_in(self.segment, self.setting, place, cue):
+        for why, mask in drawing.excused if drawing else excused_in(self.segment, self.setting, place, cue):
             if pixels := count(own := mask & open_):
                 excused.append((why, pixels, bounds(own)))
                 open_ = open_ & ~mask
         if lossy := self.segment.scorer.registration.lossy:
             open_ = open_ & lossy.unknown([place.frame.shot])
-        return Residual(place, cue, outline, wrong, 0 if new is None else count(new & open_), tuple(excused))
+        return Residual(
+            place, cue, outline, wrong, count(drawing.new & open_) if drawing else 0, tuple(excused)
+        )
+
+    @cached_property
+    def _stillness(self) -> Stillness | None:
+        reference, lossy = self.segment.reference, self.segment.scorer.registration.lossy
+        if not lossy:
+            return None
+        places = [place for place in self.segment.places if place.opening is None] or self.segment.places
+        # A pose that differs by a pixel or two may never have been guessed.
+        moving = shifted(reference.action, reference.shift(self.setting.scenery.at))
+        moving, first = moving & (not reference.record.whole), self.drawing(places[0], places[0].cue).due
+        for place in places:
+            drawing = self.drawing(place, place.cue)
+            moving |= (drawing.due != first) | drawing.all_excused
+        return lossy.stillness([place.frame.shot for place in spread(places, STILL_SIGHTS)], moving)
 
     def _tried(self, place: Place, earliest: int, latest: int) -> Iterator[int]:
         """The path's cue, then others that score as well and keep the order."""

@@ -79,10 +79,7 @@ class Case:
 
     @cached_property
     def open(self) -> Mask:
-        open_ = self.segment.scorer.registration.visible
-        for _, mask in self.drawing.excused:
-            open_ = open_ & ~mask
-        return open_
+        return self.segment.scorer.registration.visible & ~self.drawing.all_excused
 
     def unlike(self, a: Picture, b: Picture) -> Mask:
         return differs(a, b, self.segment.scorer.rules.tolerance)

@@ -13,7 +13,6 @@ from analyze.judge.motion import Motion
 from analyze.judge.reference import ACTOR_AREA
 from refbank.imaging.arrays import distinct
 from refbank.imaging.pixels import Mask, Offset, Picture, blobs, count, cropped, grown, shifted
-from refbank.parts.floating import floating_pixels, skies_of
 from refbank.parts.part import UNSEEN
 from refbank.runtime.names import family_of
 
@@ -130,8 +129,8 @@ def _backdrop_in_both(case: Case, own: Picture) -> Mask:
     usual, layers, shift = reference.scenery[0], reference.layers, reference.shift(scenery.at)
     is_far = reference.bank.profile.water.holds(own) | reference.far.holds(own)
     bare = (own == usual.behind) | (is_far & ~usual.backdrop.own)
-    for sky in skies_of(reference.bank.profile, own.shape):  # one that the reference's search has missed
-        bare |= floating_pixels(layers.plate, sky) & sky.may_hold(own)
+    for sky, afloat in reference.afloat:  # one that the reference's search has missed
+        bare |= afloat & sky.may_hold(own)
     has_left = shifted(grown((own != layers.plate) & ~layers.ambient, 1), shift)
     is_guessed = grown(case.drawing.new, 1)
     shows_backdrop = ~case.unlike(case.view, scenery.behind)

@@ -120,10 +120,12 @@ def _spoilt_poses(found: Sequence[Diagnosis], segment: Segment) -> int:
 def _has_its_poses(found: Sequence[Diagnosis], segment: Segment) -> bool:
     """Damaged, or whole among what should not be there. One pose may hold others, so they must change."""
     scorer, shown = segment.scorer, set[frozenset[int]]()
+    if not segment.reference.has_stage:
+        return False
     for shot in (own.residual.place.frame.shot for own in found if own.defects):
         score = scorer.score(shot)
         shown.add(frozenset(scorer.contained(shot) | ({score.pose} if score.fits else set())))
-    return segment.reference.has_stage and len(shown - {frozenset()}) >= TELLING_DUMPS
+    return len(shown - {frozenset()}) >= TELLING_DUMPS
 
 
 def _is_broken_playing(found: Sequence[Diagnosis], segment: Segment) -> bool:

@@ -71,7 +71,7 @@ class Motion:
         return self._registration.colours.undo(pixels, at)
 
     def _compared_part(self, picture: Picture, drawing: Drawing) -> Picture:
-        hidden = np.any([~self._registration.visible, *(mask for _, mask in drawing.excused)], axis=0)
+        hidden = ~self._registration.visible | drawing.all_excused
         return np.where(hidden, 0, picture)
 
     def _lasting(self, place: Place, view: Picture) -> Mask:

@@ -104,9 +104,7 @@ def _out_of_view(compared: Compared, found: Sequence[Diagnosis]) -> Doubt | None
         action = drawing.pose.mask_in(reference.shape)
         if reference.record.whole and reference.record.pose_count > 1:
             action &= drawing.due != drawing.behind
-        seen = action & compared.segment.scorer.registration.visible
-        for _, mask in drawing.excused:
-            seen &= ~mask
+        seen = action & compared.segment.scorer.registration.visible & ~drawing.all_excused
         if whole := count(action) if reference.record.whole else reference.pose(own.cue).area:
             shares.append(count(seen) / whole)
     if not shares or np.mean(shares) >= ACTION_IN_VIEW:

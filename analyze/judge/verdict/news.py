@@ -167,9 +167,7 @@ def _poses(compared: Compared, own: Sequence[Diagnosis], kind: NewKind, found: S
             registration.view(residual.place.frame.shot),
         )
         wrong = compared.wrong(residual.place, drawing) & registration.visible
-        seen = registration.visible & ~np.any(
-            [np.zeros_like(wrong), *(mask for _, mask in drawing.excused)], axis=0
-        )
+        seen = registration.visible & ~drawing.all_excused
         box, picture = (
             box.union(pose_part(view, wrong, None, (0, 0)).box),
             registration.colours.undo(view, (0, 0)),

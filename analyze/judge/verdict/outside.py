@@ -9,13 +9,19 @@ import numpy as np
 
 from analyze.judge.align.scores import PoseScorer
 from analyze.judge.compare.residuals import Compared
-from analyze.judge.diagnose.case import Defect, pixel_count
+from analyze.judge.diagnose.case import MOST, Defect, pixel_count
+from analyze.judge.diagnose.faults.mirrored import WAYS
+from analyze.judge.diagnose.faults.recoloured import follows_a_map
 from analyze.judge.footage import Frame
+from analyze.judge.register.landmarks import shift_by_shape
 from analyze.judge.register.registration import BLANK
 from analyze.judge.verdict.news import Thing, outside
-from refbank.imaging.pixels import COLOUR_TOLERANCE, bounds, count, differs, region
+from analyze.result import Mode
+from refbank.imaging.arrays import distinct
+from refbank.imaging.pixels import COLOUR_TOLERANCE, Sprite, bounds, count, differs
 from refbank.parts.floating import floating_pixels, skies_of
 from refbank.parts.known import Known
+from refbank.profile.regions import overlay_region
 
 Kind = Literal["lead_in", "between", "tail"]
 WHY: dict[Kind, str] = {
@@ -53,6 +59,7 @@ def outside_of(
             unseen = [frame for frame in own if frame.shot.key not in known.interludes]
             defects = {f.index: d for f in unseen if taken and (d := _damaged_screen(scorer, f))}
             defects |= {f.index: leftover[f.index] for f in unseen if f.index in leftover}
+            defects |= _damaged_stage(scorer, unseen) if taken else {}
             unseen = [f for f in unseen if registration.screen(f.shot) not in BLANK or f.index in defects]
             yield Outside(
                 kind, own, defects, outside(unseen, WHY[kind], registration) if unseen and taken else None
@@ -66,8 +73,7 @@ def _damaged_screen(scorer: PoseScorer, frame: Frame) -> Defect | None:
         return None
     view = registration.view(frame.shot)
     wrong = differs(view, known[1], max(scorer.rules.tolerance, COLOUR_TOLERANCE)) & scorer.seen & (view != 0)
-    for overlay in registration.profile.overlays:
-        wrong &= ~region(wrong.shape, overlay.areas)
+    wrong &= ~overlay_region(wrong.shape, registration.profile.overlays)
     if not wrong.any():
         return None
     return Defect(
@@ -78,6 +84,34 @@ def _damaged_screen(scorer: PoseScorer, frame: Frame) -> Defect | None:
         count(wrong),
         "title",
     )
+
+
+def _damaged_stage(scorer: PoseScorer, frames: Sequence[Frame]) -> dict[int, Defect]:
+    """Turned over or in other colours, it is not found, and what plays on it would pass for unknown."""
+    registration, layers = scorer.registration, scorer.reference.terms.layers
+    lit = (
+        f for f in frames if registration.is_game_size(f.shot) and registration.screen(f.shot) not in BLANK
+    )
+    lost = [frame for frame in lit if not scorer.shows_stage(frame.shot)]
+    if scorer.stage is None or not layers or len(lost) < STANDING_DUMPS:
+        return {}
+    stage, view = Sprite.cut(layers.plate, layers.mask & ~layers.ambient), registration.view
+    for how, way in (("in the wrong colours", np.s_[:]), *WAYS):
+        if not (by := shift_by_shape(stage, middle := view(lost[len(lost) // 2].shot)[way].copy())):
+            continue
+        there = stage.moved(by).clipped(middle.shape)
+        area, mask = there.box.slices, there.mask & scorer.seen[way][there.box.slices]
+        wanted, found = there.pixels[mask], middle[area][mask]
+        is_telling = 2 * len(wanted) > stage.area and len(distinct(wanted)) > 2
+        if not is_telling or not follows_a_map(wanted, found):
+            continue
+        steady = [f for f in lost if count(view(f.shot)[way][area][mask] == found) >= MOST * len(found)]
+        if 2 * len(steady) > len(lost):  # or it is a step of a fade
+            mode: Mode = "content_changed" if how in dict(WAYS) else "wrong_colours"
+            box, name = bounds(there.mask_in(middle.shape)[way]), registration.profile.stage.name
+            defect = Defect(mode, f"the {name} is {how}", ADVICE, box, len(found), how)
+            return dict.fromkeys((frame.index for frame in steady), defect)
+    return {}
 
 
 def _leftover(scorer: PoseScorer, last: Compared) -> dict[int, Defect]:

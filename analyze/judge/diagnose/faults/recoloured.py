@@ -18,7 +18,7 @@ def detect(case: Case) -> tuple[Defect, Mask] | None:
 
 def in_place(case: Case) -> tuple[Defect, Mask] | None:
     due, wrong = case.drawing.due, case.wrong
-    if case.pixels < ACTOR_AREA or not _follows_a_map(due[wrong], case.view[wrong]):
+    if case.pixels < ACTOR_AREA or not follows_a_map(due[wrong], case.view[wrong]):
         return None
     near = grown(wrong, NEAR) & case.open & (case.on_pose if (wrong <= case.on_pose).all() else True)
     changed, uses = (np.bincount(to_15_bits(due[mask]), minlength=1 << 15) for mask in (wrong, near))
@@ -38,14 +38,14 @@ def whole_picture(case: Case) -> tuple[Defect, Mask] | None:
     sample[1::3] = sample[2::3] = False
     if (
         reference.record.whole
-        and not _follows_a_map(due[sample], case.view[sample])
+        and not follows_a_map(due[sample], case.view[sample])
         and case.leads.may_search("colours")
     ):
         found = reference.probes.of(case.view, (0, 0))[0]
         purities = [_purity(own, found) + _purity(found, own) for own in reference.probes.colours.T]
         cue = case.cue_of(int(np.argmax(purities)))
         due = case.compared.drawing(case.residual.place, cue).due
-    if not _follows_a_map(due[sample], case.view[sample]):
+    if not follows_a_map(due[sample], case.view[sample]):
         return None
     case.leads.found("colours")
     return case.defect(
@@ -67,7 +67,7 @@ def _actor(case: Case) -> tuple[Defect, Mask] | None:
         wanted, found = sprite.pixels[drawn], case.view[sprite.box.slices][drawn]
         changed = case.unlike(wanted, found) & case.foreground[sprite.box.slices][drawn]
         if count(changed) >= (1 - MOST) * len(wanted) and (
-            _follows_a_map(wanted, found) or (overlap[pose] >= MOST and is_blot(found, wanted))
+            follows_a_map(wanted, found) or (overlap[pose] >= MOST and is_blot(found, wanted))
         ):
             own = sprite.mask_in(case.wrong.shape)
             explained = case.wrong & (grown(own, NEAR) | case.on_pose)
@@ -78,7 +78,7 @@ def _actor(case: Case) -> tuple[Defect, Mask] | None:
     return None
 
 
-def _follows_a_map(wanted: Picture, found: Picture) -> bool:
+def follows_a_map(wanted: Picture, found: Picture) -> bool:
     """Many colours that become one are a blot."""
     if not wanted.size or _purity(wanted, found) < NEARLY_ALL:
         return False

@@ -19,8 +19,9 @@ from analyze.judge.register.framing import Framing
 from analyze.judge.register.lossy.canvas import UNKNOWN, Canvas
 from analyze.judge.register.lossy.fitting import ROUGHLY, fitted_path
 from analyze.judge.register.lossy.guesses import Guesser, Stagecraft
-from analyze.judge.register.lossy.margins import blank_margins, marks_on
+from analyze.judge.register.lossy.margins import margins_of
 from analyze.judge.register.lossy.path import FAULT_SIDE, MOST_LIMIT
+from analyze.judge.register.lossy.stillness import Stillness
 from refbank.imaging.arrays import Places
 from refbank.imaging.pixels import (
     Box,
@@ -37,6 +38,7 @@ from refbank.imaging.pixels import (
 from refbank.parts.known import Known
 from refbank.profile.model import Overlay
 from refbank.profile.props import shows_panels
+from refbank.profile.regions import overlay_region
 
 SEARCHES = 4  # for other scenery are made where little misfits, since that is likelier a fault
 OTHER_PICTURE = 0.1  # of the pixels misfit, where the scenery is another
@@ -61,11 +63,13 @@ class Lossy:
         self._known = known
         seen, overlays = ~ignored & reference.layers.known, reference.bank.profile.overlays
         dumps = [footage.picture(shot) for shot in samples]
-        self.path = fitted_path(dumps, self._guesser, seen & ~_under(overlays, reference.shape))
+        self.path = fitted_path(dumps, self._guesser, seen & ~overlay_region(reference.shape, overlays))
         views = [self.path.on_screen(dump, reference.shape) for dump in dumps] if overlays else []
         self._overlays = [own for own in overlays if any(self._shows(view, own) for view in views)]
-        seen &= ~_under(self._overlays, reference.shape)
-        self._margins = blank_margins(self.path, dumps)
+        seen &= ~overlay_region(reference.shape, self._overlays)
+        margins = margins_of(self.path, samples[0].shape)
+        self._margins = [own for own in margins if own.is_blank_in(dumps)]
+        self._has_overscan = len(self._margins) < len(margins)
         source, window = self.path.source, self.path.window
         across, down = source.width / window.width, source.height / window.height
         before = int(source.x / across), int(source.y / down)
@@ -106,6 +110,11 @@ class Lossy:
     def misfit(self, shot: Shot, meant: Picture, compared: Mask) -> Mask:
         return self.path.misfit(self.found(shot), meant, compared & self._inside)
 
+    def stillness(self, samples: Sequence[Shot], moving: Mask) -> Stillness:
+        """Their views must have been made."""
+        moving = moving | self.unknown(samples) | (~self._inside & self._has_overscan)
+        return Stillness([self.found(shot) for shot in samples], moving)
+
     def view(self, shot: Shot) -> Picture:
         canvas = Canvas(self.found(shot), self._seen, self.path)
         guess = self._tried(canvas, self._chosen[shot]) if shot in self._chosen else self._best(canvas)
@@ -132,8 +141,10 @@ class Lossy:
         if not self._margins or shot.shape != self.framing.shape:
             return None
         if shot not in self._strays:
-            found = marks_on(self._margins, self.path, self._footage.picture(shot))
-            self._strays[shot] = np.flatnonzero(found)
+            marks = np.zeros(shot.shape, bool)
+            for margin in self._margins:
+                marks[margin.box.slices] = margin.marks(self._footage.picture(shot))
+            self._strays[shot] = np.flatnonzero(marks)
         (strays := np.zeros(shot.shape, bool)).ravel()[self._strays[shot]] = True
         return strays if self._strays[shot].size else None
 
@@ -179,10 +190,6 @@ class Lossy:
         screens = (np.zeros(shape, np.uint32), *(own for _, own in self._reference.bank.screens))
         kinds = ([centred(own, shape) for own in kind] for kind in (screens, backdrops))
         return [[(own, _small(own)) for own in kind] for kind in kinds]
-
-
-def _under(overlays: Sequence[Overlay], shape: tuple[int, ...]) -> Mask:
-    return region(shape, [box for overlay in overlays for box in overlay.areas])
 
 
 def _with_panels(found: Picture, overlays: Sequence[Overlay]) -> Picture:

@@ -39,16 +39,17 @@ def fitted_path(dumps: Sequence[Picture], guesser: Guesser, seen: Mask) -> Captu
         guess = guesser.picture(canvas, guesser.scenery(canvas, with_floating=False))
         return _explained((canvas.found, guess), canvas.seen), dump, guess
 
-    def best(paths: Iterable[CapturePath]) -> tuple[CapturePath, float, Picture, Picture]:
-        trials = {
-            path: [tried(dump, path) for dump in spread(dumps[1:] or dumps, TRIED_DUMPS)] for path in paths
-        }
+    trials: dict[CapturePath, list[tuple[float, Picture, Picture]]] = {}
+
+    def best(more: Iterable[CapturePath]) -> tuple[CapturePath, float, Picture, Picture]:
+        for path in more:
+            trials[path] = [tried(dump, path) for dump in spread(dumps[1:] or dumps, TRIED_DUMPS)]
         path = max(trials, key=lambda path: sum(own[0] for own in trials[path]))
         return path, *max(trials[path], key=lambda own: own[0])
 
     path, explained, telling, guess = best(_geometries(dumps, seen.shape))
     if explained < IN_PLACE and telling.shape != seen.shape:
-        path, _, telling, guess = best([path, _centred(path.source, telling, guess, seen)])
+        path, _, telling, guess = best([_centred(path.source, telling, guess, seen)])
     path = _with_edges(path, telling, guess, seen)
     canvases = [canvas_of(dump, path) for dump in dumps]
     scenery = guesser.scenery(canvas_of(telling, path))

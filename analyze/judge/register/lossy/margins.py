@@ -1,6 +1,7 @@
 """The bars and borders around a lossy picture. One that is blank must stay so."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,37 +12,35 @@ from refbank.imaging.pixels import Box, Mask, Picture
 SPOT = 3  # pixels a side, over which a margin is averaged; a console's border may be only 8 deep
 
 
-def blank_margins(path: CapturePath, dumps: Sequence[Picture]) -> list[Box]:
-    """Those that are blank in most of the dumps. Overscan with picture in it is not."""
-    (height, width), source = dumps[0].shape, path.source
-    inner = source.grown(round(REACH * _scale(path)))
+@dataclass(frozen=True)
+class Margin:
+    box: Box  # of the dump
+    along: int  # the axis in which it follows the picture's edge
+    spot: int  # in the dump's pixels
+
+    def marks(self, dump: Picture) -> Mask:
+        """In its box. A blank one is the same all along the edge, whatever lies side by side in it."""
+        colours = cv2.blur(bgr(dump[self.box.slices]), (self.spot, self.spot))
+        lines = colours.take(range(0, colours.shape[self.along], 4 * self.spot), self.along)
+        usual = np.median(lines, self.along, keepdims=True).astype(np.uint8)
+        gaps = cv2.absdiff(colours, np.broadcast_to(usual, colours.shape).copy())
+        return np.asarray(np.maximum.reduce(cv2.split(gaps)) > MOST_LIMIT)
+
+    def is_blank_in(self, dumps: Sequence[Picture]) -> bool:
+        """In most of them. Overscan with picture in it is not."""
+        return 2 * sum(self.marks(dump).any() for dump in dumps) < len(dumps)
+
+
+def margins_of(path: CapturePath, shape: tuple[int, ...]) -> list[Margin]:
+    (height, width), source = shape, path.source
+    scale = max(source.width / path.window.width, source.height / path.window.height, 1)
+    inner = source.grown(round(REACH * scale))
     right, bottom = inner.x + inner.width, inner.y + inner.height
     sides = (
-        Box(0, source.y, inner.x, source.height),
-        Box(right, source.y, width - right, source.height),
-        Box(source.x, 0, source.width, inner.y),
-        Box(source.x, bottom, source.width, height - bottom),
+        (Box(0, source.y, inner.x, source.height), 0),
+        (Box(right, source.y, width - right, source.height), 0),
+        (Box(source.x, 0, source.width, inner.y), 1),
+        (Box(source.x, bottom, source.width, height - bottom), 1),
     )
-    return [
-        side
-        for side in sides
-        if min(side.width, side.height) >= SPOT * _scale(path)
-        and 2 * sum(marks_on([side], path, dump).any() for dump in dumps) < len(dumps)
-    ]
-
-
-def marks_on(margins: Sequence[Box], path: CapturePath, dump: Picture) -> Mask:
-    """A blank margin is the same all along the picture's edge, whatever lies side by side in it."""
-    marks, spot = np.zeros(dump.shape, bool), round(SPOT * _scale(path))
-    for box in margins:
-        colours = cv2.blur(bgr(dump[box.slices]), (spot, spot))
-        lines = colours if box.height == path.source.height else colours.swapaxes(0, 1)
-        usual = np.median(lines[:: 4 * spot], axis=0).astype(np.uint8)
-        usual = usual[None] if box.height == path.source.height else usual[:, None]
-        gaps = cv2.absdiff(colours, np.broadcast_to(usual, colours.shape).copy())
-        marks[box.slices] = np.maximum.reduce(cv2.split(gaps)) > MOST_LIMIT
-    return marks
-
-
-def _scale(path: CapturePath) -> float:
-    return max(path.source.width / path.window.width, path.source.height / path.window.height, 1)
+    deep = ((box, along) for box, along in sides if min(box.width, box.height) >= SPOT * scale)
+    return [Margin(box, along, round(SPOT * scale)) for box, along in deep]

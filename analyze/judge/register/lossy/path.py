@@ -53,9 +53,8 @@ class CapturePath:
         """Around each pixel, how far off the mean colour is, and pixel by pixel the light and the colour."""
         ours, theirs = bgr(found), self.passed(meant)
         cv2.copyTo(ours, grown(~compared, REACH).view(np.uint8), theirs)
-        means = cv2.absdiff(_averaged(ours), _averaged(theirs))
-        grains = (cv2.absdiff(grey(ours), grey(theirs)), cv2.absdiff(ours, theirs))
-        return [np.maximum.reduce(cv2.split(own)) for own in (means, *map(_averaged, grains))]
+        means = _most(cv2.absdiff(_averaged(ours), _averaged(theirs)))
+        return [means, grain(grey(ours), grey(theirs)), grain(ours, theirs)]
 
     def misfit(self, found: Picture, meant: Picture, compared: Mask) -> Mask:
         gaps = zip(self.gaps(found, meant, compared), self.limits, strict=True)
@@ -82,6 +81,15 @@ def bgr(picture: Picture) -> Bytes:
 
 def grey(colours: Bytes) -> Bytes:
     return _bytes(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY))
+
+
+def grain(ours: Bytes, theirs: Bytes) -> Bytes:
+    """Around each pixel, the mean difference in the channel that has most."""
+    return _most(_averaged(cv2.absdiff(ours, theirs)))
+
+
+def _most(colours: NDArray[Any]) -> Bytes:
+    return _bytes(np.maximum.reduce(cv2.split(colours)))
 
 
 def _averaged(values: NDArray[Any]) -> Bytes:
