@@ -1,4 +1,4 @@
-"""The file that a page saves. templates/decide/marks.js writes it, and docs/approve.md describes it."""
+"""The file that a page saves. templates/decide/marks.js writes it, and so may a user's script."""
 
 from collections.abc import Sequence
 from dataclasses import astuple

@@ -1,4 +1,4 @@
-"""Measuring retrieval with frames that the searched index lacks. docs/check.md gives the method."""
+"""Measuring retrieval with frames that the searched index lacks."""
 
 import itertools
 import random

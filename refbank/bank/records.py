@@ -1,4 +1,15 @@
-"""What index.json and the frame lists hold. docs/bank.md describes the format."""
+"""What index.json and the frame lists hold. The index names every other file, with its SHA-256.
+
+frames/, layers/, sprites/, poses/   each capture's frames with their digests, plate and distinct foregrounds
+probes/                              the places at which a dump is held to all foregrounds at once
+embeddings/, hnsw/                   a vector for each foreground, and their index: its recall is 0.99 or more
+stages/, screens/, scenery/          shared stages, special screens and parts
+documents/                           labels, captions and the classifier
+refbank-settings.json                where the references, profile and scene list are, if the index is lost
+
+Files are named after their content, and stay until the next change but one, so that an analysis can finish.
+A build replaces a bank of another version.
+"""
 
 from typing import Literal
 

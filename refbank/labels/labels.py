@@ -1,4 +1,4 @@
-"""What semantic-labels.json holds, and how it is read. docs/labels.md describes the format."""
+"""What semantic-labels.json holds, and how it is read."""
 
 import json
 from bisect import bisect_right

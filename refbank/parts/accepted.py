@@ -1,4 +1,7 @@
-"""What `refbank learn` stores with the references: each time a folder, with parts.json and PNGs."""
+"""What `refbank learn` stores with the references: each time a folder, with parts.json and PNGs.
+
+A PNG file's alpha says what is known of each pixel, by the values in refbank.parts.part.
+"""
 
 import io
 import json
@@ -32,20 +35,20 @@ class _Record(BaseModel):
 
 class _Entry(_Record):
     kind: Kind | Literal["colours", "pace", "interlude"]
-    file: str = ""
-    name: str = ""
+    file: str = ""  # a part's picture
+    name: str = ""  # of the profile's prop
     x: Coordinate = 0
     y: Coordinate = 0
     scene: str | None = None  # of a pose or a pace; for a part of a stage, any scene that plays on it
-    cycle: int = 0
-    variant: str = ""
-    start: float = 0
+    cycle: int = 0  # the same for phases that follow each other
+    variant: str = ""  # of a pose's scene
+    start: float = 0  # when a pose shows, in the reference's time
     end: float = 0
-    is_outline: bool = False
-    pairs: tuple[tuple[Colour, Colour], ...] = ()
-    rate: float = Field(default=1, gt=0)
-    points: tuple[tuple[int, float], ...] = ()
-    keys: tuple[str, ...] = ()
+    is_outline: bool = False  # it is the pose that shows then, with more of it known
+    pairs: tuple[tuple[Colour, Colour], ...] = ()  # each colour of the references, and how it arrives
+    rate: float = Field(default=1, gt=0)  # of a steady pace
+    points: tuple[tuple[int, float], ...] = ()  # of any other: a count of frames, and the reference's time
+    keys: tuple[str, ...] = ()  # digests of pictures outside the scenes
 
 
 class _Accepted(_Record):

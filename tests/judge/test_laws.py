@@ -1,4 +1,13 @@
-"""The judge's four laws, on generated worlds: identity, speck, acceptance and monotony."""
+"""The judge's four laws, on generated worlds.
+
+Identity: any reference, however small, still or dark, is validated against itself.
+Speck: with one pixel changed in one dump of the expected scene, outside what the user excuses, a validated
+    run is no longer validated, unless that picture could be due too.
+Acceptance: a run that had only new content is validated once it is learned. Learning it again changes
+    nothing, and damage to a known part stays a regression.
+Monotony: more dumps of a healthy run are no regression, and dropping an allowance never turns a failure
+    into a pass.
+"""
 
 import tempfile
 from dataclasses import replace
