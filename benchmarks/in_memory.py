@@ -1,6 +1,7 @@
 """`refbank.judge` on frames in memory, beside hashing them: python benchmarks/in_memory.py
 
-The frames are 256 x 224 pixels of the demo's scenes, and the references have every one.
+The frames are 256 x 224 pixels of the demo's scenes, and the references have every one. The bank is opened
+anew for each measurement, so short runs mostly measure the loading of their references.
 """
 
 import hashlib
@@ -17,31 +18,41 @@ from refbank.imaging.pictures import encode_png
 from refbank.imaging.pixels import centred, to_rgb
 
 SHAPE = 224, 256
-LATE = 7  # frames
+LATE = 7  # frames, by which the runs' numbers differ from the references'
 
 
-def main() -> None:
-    cv2.setNumThreads(1)
+def measure(held: int) -> None:
+    """The actors hold each pose for so many frames, while the waves move on."""
     with tempfile.TemporaryDirectory() as folder:
         captures = {}
         for name, scene in SCENES.items():
-            shots = (Shot(scene, scene.look, beat, wave=beat) for beat in range(len(scene.beats)))
+            shots = (Shot(scene, scene.look, n // held, wave=n) for n in range(held * len(scene.beats)))
             pictures = [centred(shot.picture(), SHAPE) for shot in shots]
             Path(folder, name).mkdir()
             for number, picture in enumerate(pictures):
                 Path(folder, name, f"frame_{number:05}.png").write_bytes(encode_png(picture))
             captures[name] = list(map(to_rgb, pictures))
-        for title, first in (("With the references' numbers", 0), (f"{LATE} frames later", LATE)):
+        black = 0 * to_rgb(pictures[0])
+        for title, lead_in in (("as they are", {}), ("after a boot screen", {0: black})):
             bank = refbank.build(folder, profile="default", embedder="builtin")
             began = perf_counter()
             results = [
-                refbank.judge(dict(enumerate(own, first)), bank, name) for name, own in captures.items()
+                refbank.judge(lead_in | dict(enumerate(own, LATE)), bank, name)
+                for name, own in captures.items()
             ]
             judging, began = perf_counter() - began, perf_counter()
             hashes = [hashlib.sha256(frame).digest() for own in captures.values() for frame in own]
             hashing = perf_counter() - began
-            print(f"{title}: {sum(map(bool, results))} of {len(results)} validated")
+            print(
+                f"Runs of {len(hashes) // len(results)} frames, {title}: {sum(map(bool, results))} validated"
+            )
             print(f"  {len(hashes) / judging:,.0f} frames a second, {judging / hashing:.1f} times hashing")
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    for held in (1, 4):
+        measure(held)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from refbank.bank.reader import Bank
 from refbank.bank.records import BankIndex
+from refbank.parts.library import known_of
 from refbank.runtime.forks import can_fork, serve_parent
 from refbank.runtime.process import claim
 from refbank.runtime.progress import Reporter
@@ -39,9 +40,12 @@ def in_processes(
 def _in_pool(
     work: Callable[[_Item, Bank], _Result], items: Sequence[_Item], bank: Bank, jobs: int, reporter: Reporter
 ) -> list[_Result | BrokenProcessPool | None]:
-    start = (bank.folder, bank.index.model_dump_json())
-    context = multiprocessing.get_context("fork" if can_fork() else "spawn")
-    pool = ProcessPoolExecutor(jobs, context, _open_bank, start)
+    if can_fork():
+        known_of(bank)  # once, for all of them to share
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start, (bank,))
+    else:
+        start = (bank.folder, bank.index.model_dump_json())
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _open_bank, start)
     try:
         futures = [pool.submit(_with_bank, work, item) for item in items]
         return [_outcome(future) for future in reporter.track(futures, len(futures), "Analysing")]
@@ -58,9 +62,14 @@ def _outcome(future: Future[_Result]) -> _Result | BrokenProcessPool:
 
 def _open_bank(folder: Path, index: str) -> None:
     """The parent has verified this very index, and a build may since have published another."""
+    _start(Bank(folder, BankIndex.model_validate_json(index)))
+
+
+def _start(bank: Bank) -> None:
     global _bank
     claim()
-    _bank = Bank(folder, BankIndex.model_validate_json(index))
+    _bank = bank
+    bank.use_one_thread()
     serve_parent()
 
 

@@ -1,4 +1,4 @@
-"""A run whose every dump is the reference's frame of that number, as a deterministic emulator gives.
+"""A run whose every dump is the reference's frame of that moment, as a deterministic emulator gives.
 
 There is nothing to search for or to draw. Its time, its ends and its boot string are judged as any run's.
 """
@@ -17,7 +17,7 @@ from analyze.judge.diagnose.dumps import Diagnosis
 from analyze.judge.footage import Footage, Shot
 from analyze.judge.options import Rules
 from analyze.judge.reference import Reference
-from analyze.judge.register.colours import Conversion
+from analyze.judge.register.framing import Framing, find_framing
 from analyze.judge.register.registration import Registration
 from analyze.judge.scenery import own_setting
 from analyze.judge.verdict.ruling import Ruling, playing_of, rule
@@ -26,17 +26,13 @@ from refbank.imaging.pixels import Offset, Picture, Sprite, centred
 from refbank.inputs.layout import RunRecord
 from refbank.parts.known import Known
 
+DELAYS_TRIED = 8  # frames for which even the rarest picture may be held
+
 
 def as_copy(capture: int, scorers: Scorers, record: RunRecord) -> Ruling | None:
     """None unless it is a copy, and that validates it."""
     footage, known, (reference, rules) = scorers.footage, scorers.known, scorers.terms_of(capture)
-    frame_at = {frame.number: n for n, frame in enumerate(reference.frames.records)}
-    copied = [frame_at.get(frame.number, -1) for frame in footage.frames]
-    if footage.loss or min(copied) < 0 or max(copied) < reference.record.prefix_length:
-        return None
-    if not all(
-        _equals(footage, own.shot, reference, n) for own, n in zip(footage.frames, copied, strict=True)
-    ):
+    if footage.loss or not (copied := _copied_frames(footage, reference, rules)):
         return None
     start = sum(n < reference.record.prefix_length for n in copied)
     frames, played = footage.frames[start:], copied[start:]
@@ -51,6 +47,24 @@ def as_copy(capture: int, scorers: Scorers, record: RunRecord) -> Ruling | None:
     playing = playing_of(compared, dumps, True, record, known)
     ruling = rule(Timeline(scorer, (segment,)), [playing], record, known)
     return ruling if ruling.is_validated else None
+
+
+def _copied_frames(footage: Footage, reference: Reference, rules: Rules) -> list[int] | None:
+    """For each dump the frame that it is, under the same number or all under numbers so much later."""
+    records, numbers = reference.frames.records, dict[str, list[int]]()
+    for record in records:
+        for digest in record.digests:
+            numbers.setdefault(digest, []).append(record.number)
+    rarest = min(footage.frames, key=lambda frame: len(numbers.get(frame.shot.key, ())))
+    delays = [] if rules.lockstep else [rarest.number - n for n in numbers.get(rarest.shot.key, ())]
+    frame_at = {record.number: n for n, record in enumerate(records)}
+    for delay in dict.fromkeys([0, *delays[:DELAYS_TRIED]]):
+        copied = [frame_at.get(frame.number - delay, -1) for frame in footage.frames]
+        if min(copied) >= 0 and max(copied) >= reference.record.prefix_length:
+            pairs = zip(footage.frames, copied, strict=True)
+            if all(_equals(footage, frame.shot, reference, n) for frame, n in pairs):
+                return copied
+    return None
 
 
 def _equals(footage: Footage, shot: Shot, reference: Reference, frame: int) -> bool:
@@ -69,18 +83,16 @@ class _CopyRegistration(Registration):
         self, footage: Footage, reference: Reference, known: Known, rules: Rules, shown: dict[Shot, int]
     ) -> None:
         self.shown, self._reference = shown, reference
-        super().__init__(footage, reference, known, rules)
+        is_whole = all(shot.shape == reference.shape for shot in shown)
+        framing = (
+            Framing.plain(reference.shape, reference.shape) if is_whole else find_framing(footage, reference)
+        )
+        super().__init__(footage, reference, known, rules, framing)
 
     def view(self, shot: Shot) -> Picture:
-        if shot not in self.shown or not self._reference.layers.known.all():
+        if shot not in self.shown or self._reference.hidden is not None:
             return super().view(shot)
         return self.colours.unified(self._reference.frames.picture(self.shown[shot]))
-
-    def _loss(self, reference: Reference, rules: Rules) -> str:
-        return ""
-
-    def _conversion(self, reference: Reference, known: Known, rules: Rules) -> Conversion:
-        return self.colours
 
     def _sought(self, shot: Shot, stage: int) -> Offset | None:
         return self._reference.record.offset if shot in self.shown else super()._sought(shot, stage)

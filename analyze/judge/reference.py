@@ -55,7 +55,7 @@ class Cues:
     frames: NDArray[np.intp]  # within the capture; for an accepted pose, the nearest
 
 
-@lru_cache(4)
+@lru_cache(2)
 def reference_of(bank: Bank, known: Known, capture: int, allowed: frozenset[Allowance]) -> "Reference":
     return Reference(bank, known, capture, allowed)
 
@@ -78,6 +78,11 @@ class Reference:
         self._known, self._phases = known, dict[int, list[Part]]()
         self._poses: LRUCache[tuple[int, int], Part] = LRUCache(POSE_BYTES, _weight_of)
         self._wider: LRUCache[tuple[int, int], Part | None] = LRUCache(POSE_BYTES, _weight_of)
+
+    @cached_property
+    def hidden(self) -> Mask | None:
+        """What it does not show of its screen, if there is any."""
+        return None if self.layers.known.all() else ~self.layers.known
 
     @cached_property
     def has_durations(self) -> bool:

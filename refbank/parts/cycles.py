@@ -11,7 +11,7 @@ from refbank.imaging.pixels import Mask, Picture, Sprite, blobs, copy_where, cou
 from refbank.parts.known import SAME_CYCLE
 from refbank.parts.part import UNSEEN, Part, clashes, merged
 from refbank.parts.sights import Sight
-from refbank.parts.slots import Layer, Slot, cut_off
+from refbank.parts.slots import Layer, Slot
 
 MOST_PHASES = 64  # what has more does not cycle
 SMALLEST_CUT = 64  # pixels; a smaller gap is one of the many between a prop's
@@ -87,7 +87,7 @@ def _completed(phases: list[Part], moving: Mask) -> list[Part]:
 
 def _continued(phase: Part, phases: list[Part]) -> Part | None:
     """Where it was cut off, it may go on as those do that are the same up to there."""
-    if not (unseen := cut_off(phase)).any():
+    if not (unseen := phase.cut_off).any():
         return None
     for box, piece in blobs(unseen, 0, SMALLEST_CUT):
         near = box.grown(BESIDE_CUT).clipped(unseen.shape).moved(phase.box.corner)

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from refbank.imaging.pixels import Box, Bytes, Mask, Picture, Sprite, count, grown, shifted
+from refbank.imaging.pixels import Box, Bytes, Mask, Picture, Sprite, blobs, count, grown, shifted
 
 # What a part does at a pixel. These are also the alpha values of its PNG file.
 UNSEEN = 0  # it was out of view, or hidden
@@ -14,6 +14,8 @@ CLEAR = 1  # what lies behind shows
 UNTOLD = 64  # this colour was seen, before a backdrop that was not known
 EITHER = 128  # this colour was seen, and what lay behind had it too
 OWN = 255
+
+GOES_ON = 48  # pixels, for which a part may go on where it was never seen
 
 Kind = Literal["backdrop", "floating", "stage", "prop", "phase", "front", "pose"]
 
@@ -53,6 +55,15 @@ class Part:
     def edge(self) -> Mask:
         """Its rim, where that has one of its own colours."""
         return self.rim & np.isin(self.pixels, self.pixels[self.own])
+
+    @cached_property
+    def cut_off(self) -> Mask:
+        """What was never seen of its box, where it may go on."""
+        unknown, near = np.zeros(self.cover.shape, bool), grown(self.own, 1)
+        for box, piece in blobs(self.cover == UNSEEN, 0):
+            if (piece & near[box.slices]).any():
+                unknown[box.slices] |= piece
+        return unknown & grown(self.own, GOES_ON) if unknown.any() else unknown
 
     @cached_property
     def area(self) -> int:

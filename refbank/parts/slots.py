@@ -3,13 +3,12 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from refbank.imaging.pixels import Mask, Palette, Picture, Sprite, blobs, bounds, count, cropped, grown
+from refbank.imaging.pixels import Mask, Palette, Picture, Sprite, bounds, count, cropped, grown
 from refbank.parts.part import CLEAR, EITHER, OWN, UNSEEN, UNTOLD, Part, merged
 from refbank.parts.sights import Learned, Terms, is_blot
 from refbank.parts.zones import Zone, covered_by
@@ -206,7 +205,7 @@ class Slot:
 
     def _lacking(self, part: Part, look: _Look) -> Mask:
         return (look.own & ~self._shown(part, look)) | (
-            look.open & ~look.under & ~self._under_cycle & cut_off(part)
+            look.open & ~look.under & ~self._under_cycle & part.cut_off
         )
 
     def _without_foreign_colours(self, look: _Look, against: Mask) -> _Look:
@@ -272,13 +271,3 @@ class Slot:
             new = self.zone.mask
         shown = self._masks.setdefault(np.packbits(shown).tobytes(), shown)  # a long run has few
         return Layer(part, Sprite(self.box.x, self.box.y, self.drawn(part), shown), new)
-
-
-@lru_cache(256)
-def cut_off(part: Part) -> Mask:
-    """What was never seen of the part's box, where the part may go on."""
-    unknown, near = np.zeros(part.cover.shape, bool), grown(part.own, 1)
-    for box, piece in blobs(part.cover == UNSEEN, 0):
-        if (piece & near[box.slices]).any():
-            unknown[box.slices] |= piece
-    return unknown & grown(part.own, 4 * HULL)

@@ -68,18 +68,20 @@ def copied(tmp_path_factory):
     ],
 )
 @pytest.mark.parametrize("kept", [np.s_[:], np.s_[::3], np.s_[:20], np.s_[20:]])
-def test_a_copy_of_the_reference_gets_the_summary_of_any_other_run(copied, options, kept):
+@pytest.mark.parametrize("delay", [0, 7])
+def test_a_copy_of_the_reference_gets_the_summary_of_any_other_run(copied, options, kept, delay):
     bank, pictures = copied
-    pictures = dict(list(pictures.items())[kept])
+    pictures = {number + delay: picture for number, picture in list(pictures.items())[kept]}
     quick, thorough = (judge(bank, pictures, "ROOM-1", is_thorough=own, **options) for own in (False, True))
     assert quick == thorough
 
 
-def test_files_that_equal_the_references_are_hardly_decoded(copied, monkeypatch):
+@pytest.mark.parametrize("delay", [0, 7])
+def test_files_that_equal_the_references_are_not_decoded(copied, monkeypatch, delay):
     (bank, pictures), decoded = copied, []
     monkeypatch.setattr(footage, "decode", lambda *args, **more: decoded.append(0) or decode(*args, **more))
-    assert judge(bank, pictures, "ROOM-1").verdict == "validated"
-    assert len(decoded) <= 6 < len(pictures) / 4
+    later = {number + delay: picture for number, picture in pictures.items()}
+    assert (judge(bank, later, "ROOM-1").verdict, decoded) == ("validated", [])
 
 
 def test_the_references_own_files_in_another_order_are_no_copy(copied):

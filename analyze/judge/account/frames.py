@@ -94,13 +94,13 @@ def _in_playing(playing: Playing, dump: Diagnosis, ruling: Ruling, scorers: Scor
     judged = _match(scorer, shot, cue, scorers, dump.is_proved and not shows_nothing, shows_nothing)
     area = 0
     if not shows_nothing:
-        nearest = (
-            dump.elsewhere if dump.elsewhere is not None else reference.cue_with(scorer.score(shot).pose, cue)
-        )
-        expected = (
-            judged if dump.is_proved else _match(scorer, shot, nearest, scorers, dump.elsewhere is not None)
-        )
-        expected = max(judged, expected, key=lambda match: match.confidence)
+        expected = judged
+        if not dump.is_proved:
+            is_exact, nearest = dump.elsewhere is not None, reference.cue_with(scorer.score(shot).pose, cue)
+            other = _match(
+                scorer, shot, nearest if dump.elsewhere is None else dump.elsewhere, scorers, is_exact
+            )
+            expected = max(judged, other, key=lambda match: match.confidence)
         best = _global_match(dump, expected, scorer, scorers)
         area = (
             int(reference.areas[reference.cues.poses[cue]])

@@ -108,4 +108,4 @@ def excused_in(segment: Segment, setting: Setting, place: Place, cue: int) -> li
     ignored = rules.ignored_in(reference.shape, (number, number))
     excused = [(f"the {name}, which you ignore" if name else IGNORED, mask) for name, mask in ignored]
     excused += [(f"what lies under the {name}", mask) for name, mask in setting.overlays]
-    return excused + [(HIDDEN, ~reference.layers.known)] * (not reference.layers.known.all())
+    return excused + ([] if reference.hidden is None else [(HIDDEN, reference.hidden)])

@@ -61,7 +61,7 @@ class Conversion:
         """With one colour for those that the profile calls the same."""
         for alias, colour in self._aliases:
             if (aliased := pixels == alias).any():
-                (pixels := pixels.copy())[aliased] = colour
+                pixels = pixels ^ aliased * np.uint32(alias ^ colour)
         return pixels
 
     def undo(self, pixels: Picture, at: Offset) -> Picture:

@@ -13,7 +13,7 @@ from analyze.judge.options import Rules
 from analyze.judge.reference import Reference
 from analyze.judge.register.colours import Conversion, Pairs, fitted_curve, fitted_table, usual_conversions
 from analyze.judge.register.foregrounds import Foregrounds
-from analyze.judge.register.framing import find_framing, is_blended
+from analyze.judge.register.framing import Framing, find_framing, is_blended
 from analyze.judge.register.landmarks import Landmarks
 from analyze.judge.register.lossy import Lossy
 from analyze.result import ScreenType
@@ -49,10 +49,13 @@ SAMPLE_DUMPS, SAMPLE_STEP = 6, 3  # and pixels; an odd step meets all cells of a
 class Registration:
     """Serves all references with the screen of the one that it was found by."""
 
-    def __init__(self, footage: Footage, reference: Reference, known: Known, rules: Rules) -> None:
+    def __init__(
+        self, footage: Footage, reference: Reference, known: Known, rules: Rules, exact: Framing | None = None
+    ) -> None:
+        """`exact` is the framing of dumps that are known to have the reference's very pixels."""
         self.footage, self.bank, self.profile = footage, reference.bank, reference.bank.profile
-        self.framing, self.lossy = find_framing(footage, reference), None
-        self.loss = self._loss(reference, rules)  # how the capture has lost the exact pixels, if it has
+        self.framing, self.lossy = exact or find_framing(footage, reference), None
+        self.loss = "" if exact else self._loss(reference, rules)  # how it has lost the exact pixels
         masks = [np.zeros(reference.shape, bool), *(own for _, own in rules.ignored_in(reference.shape))]
         ignored: Mask = np.asarray(np.any(masks, axis=0))
         if self.loss and "lossy" in rules.allowed and reference.record.pose_count:
@@ -71,7 +74,7 @@ class Registration:
         self._stage = reference.record.stage if reference.has_stage else None
         self._has_backdrops = any(part.kind == "stage" for part in known.scenery)
         self.colours = Conversion(same=self.profile.same_colours, palette=known.colours)
-        self.colours = self.colours if self.loss else self._conversion(reference, known, rules)
+        self.colours = self.colours if exact or self.loss else self._conversion(reference, known, rules)
         vars(self).pop("_known_screens", None)
 
     def view(self, shot: Shot) -> Picture:

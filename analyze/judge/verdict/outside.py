@@ -12,7 +12,7 @@ from analyze.judge.compare.residuals import Compared
 from analyze.judge.diagnose.case import MOST, Defect, pixel_count
 from analyze.judge.diagnose.faults.mirrored import WAYS
 from analyze.judge.diagnose.faults.recoloured import follows_a_map
-from analyze.judge.footage import Frame
+from analyze.judge.footage import Frame, Shot
 from analyze.judge.register.landmarks import shift_by_shape
 from analyze.judge.register.registration import BLANK
 from analyze.judge.verdict.news import Thing, outside
@@ -57,7 +57,8 @@ def outside_of(
             own = list(group)
             kind: Kind = "lead_in" if own[0] is frames[0] else "tail" if own[-1] is frames[-1] else "between"
             unseen = [frame for frame in own if frame.shot.key not in known.interludes]
-            defects = {f.index: d for f in unseen if taken and (d := _damaged_screen(scorer, f))}
+            screens = {shot: _damaged_screen(scorer, shot) for shot in {f.shot for f in unseen if taken}}
+            defects = {f.index: defect for f in unseen if (defect := screens.get(f.shot))}
             defects |= {f.index: leftover[f.index] for f in unseen if f.index in leftover}
             defects |= _damaged_stage(scorer, unseen) if taken else {}
             unseen = [f for f in unseen if registration.screen(f.shot) not in BLANK or f.index in defects]
@@ -66,12 +67,12 @@ def outside_of(
             )
 
 
-def _damaged_screen(scorer: PoseScorer, frame: Frame) -> Defect | None:
+def _damaged_screen(scorer: PoseScorer, shot: Shot) -> Defect | None:
     """A screen that is only darker in places is being wiped."""
     registration = scorer.registration
-    if registration.screen(frame.shot) != "title" or not (known := registration.known_screen(frame.shot)):
+    if registration.screen(shot) != "title" or not (known := registration.known_screen(shot)):
         return None
-    view = registration.view(frame.shot)
+    view = registration.view(shot)
     wrong = differs(view, known[1], max(scorer.rules.tolerance, COLOUR_TOLERANCE)) & scorer.seen & (view != 0)
     wrong &= ~overlay_region(wrong.shape, registration.profile.overlays)
     if not wrong.any():
