@@ -113,7 +113,7 @@ class Lossy:
     def stillness(self, samples: Sequence[Shot], moving: Mask) -> Stillness:
         """Their views must have been made."""
         moving = moving | self.unknown(samples) | (~self._inside & self._has_overscan)
-        return Stillness([self.found(shot) for shot in samples], moving)
+        return Stillness([self.found(shot) for shot in samples], moving, self.path)
 
     def view(self, shot: Shot) -> Picture:
         canvas = Canvas(self.found(shot), self._seen, self.path)
