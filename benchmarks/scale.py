@@ -67,6 +67,8 @@ def main() -> None:
         write_run(work / "wrong", RUN_SCENE, fault="other_family")
         report([f"wrong scene among {n}" for n in scenes], [analysis("wrong", n, (1,)) for n in scenes])
         dumps = (args.dumps, FACTOR * args.dumps)
+        write_run(work / "once", RUN_SCENE, Variation(telemetry=True))
+        cost_of("refbank", "learn", work / "once", "--yes", "--bank", work / str(args.scenes) / ".refbank")
         for count in dumps:
             write_long_run(work / f"run-{count}", count)
         report(

@@ -13,7 +13,7 @@ from analyze.judge.diagnose.playings import diagnose
 from analyze.judge.footage import Footage, Measured, read_footage
 from analyze.judge.options import Options
 from analyze.judge.scenery import setting_of
-from analyze.judge.verdict.ruling import Ruling, playing_of, rule
+from analyze.judge.verdict.ruling import Playing, Ruling, playing_of, rule
 from analyze.result import Analysis
 from refbank.bank.reader import Bank
 from refbank.inputs.runs import Run
@@ -88,10 +88,11 @@ def _best(captures: list[int], scorers: Scorers, run: Run) -> Ruling:
 
 
 def _against(capture: int, scorers: Scorers, run: Run) -> Ruling:
-    timeline, known, playings = align(scorers, capture), scorers.known, []
+    timeline, known, playings = align(scorers, capture), scorers.known, list[Playing]()
     # The expected scene comes first. What is new in it is then held against the segments that follow.
     for segment in sorted(timeline.segments, key=lambda segment: segment.role != "expected"):
-        compared = Compared(segment, setting_of(segment, known))
+        setting = setting_of(segment, known)
+        compared = Compared(segment, setting.sharing(playings[-1].compared.setting) if playings else setting)
         if dumps := diagnose(compared, segment.scorer is timeline.scorer):
             playings.append(playing_of(compared, dumps, segment is timeline.main, run.record, known))
             known = known.plus(*(learned.part for learned in compared.setting.scenery.learned))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, MutableMapping
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -15,6 +15,11 @@ LARGE_PICTURE = 1280 * 720  # pixels; past that, one job takes the memory of two
 def recent(megabytes: int, load: Callable[[int], _Value]) -> Callable[[int], _Value]:
     """Keeps the latest results, each an array or an object that holds arrays, up to a size."""
     return cached(LRUCache(megabytes * 2**20, _size_of), lock=Lock())(load)
+
+
+def room_for(megabytes: int) -> MutableMapping[Any, Any]:
+    """Likewise, as a cache for `kept_in`. It always holds the latest."""
+    return LRUCache(room := megabytes * 2**20, lambda value: min(_size_of(value), room))
 
 
 def kept_in(cache: MutableMapping[_Key, _Value], make: Callable[[_Key], _Value], key: _Key) -> _Value:

@@ -1,5 +1,6 @@
 """How well each pose of one reference fits a dump. Scores only choose what to draw."""
 
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from analyze.judge.align.tally import Tally
 from analyze.judge.footage import Shot
 from analyze.judge.options import Rules
 from analyze.judge.reference import ACTOR_AREA, SCENERY_ALLOWANCES, Reference
+from analyze.judge.register.foregrounds import FOREGROUNDS_MB
 from analyze.judge.register.registration import BLANK, Registration
 from refbank.imaging.pixels import (
     COLOUR_TOLERANCE,
@@ -24,7 +26,7 @@ from refbank.imaging.pixels import (
 )
 from refbank.profile.props import front_prop, unlike_stage
 from refbank.profile.regions import prop_region
-from refbank.runtime.memory import kept_in
+from refbank.runtime.memory import kept_in, room_for
 
 Costs = NDArray[np.float32]  # one for each pose
 
@@ -56,7 +58,7 @@ class PoseScorer:
         self.reference, self.registration, self.rules = reference, registration, rules
         self.stage = reference.record.stage if reference.has_stage else None
         self._scores: dict[Shot, Score] = {}
-        self._foregrounds: dict[Shot, Sprite] = {}
+        self._foregrounds: MutableMapping[Shot, Sprite] = room_for(FOREGROUNDS_MB)
         # A stage's poses are told apart by more than a few levels, and dither on a moved stage is another.
         self._tolerance = max(rules.tolerance, COLOUR_TOLERANCE * reference.has_stage)
 

@@ -68,6 +68,7 @@ class Registration:
         self.lost = self.framing.lost(self.profile.screen is not None)
         self._ignored = ignored
         self._places: dict[tuple[Shot, int], Offset | None] = {}
+        self._found_at: dict[int, list[Offset]] = {}  # by stage
         self._unlike: dict[tuple[int, Offset], Foregrounds] = {}
         self._off_zones: dict[tuple[int, Offset], Mask] = {}
         self._screens: dict[Shot, ScreenType] = {}
@@ -180,13 +181,14 @@ class Registration:
         marks, view = _landmarks(self.bank, stage), self.view(shot)
         if self.colours.name:
             marks = replace(marks, colours=self.colours.apply_at(marks.colours, marks.x, marks.y))
-        earlier = dict.fromkeys(
-            at for (_, own), at in self._places.items() if own == stage and at is not None
-        )
-        if earlier and (shares := marks.agreements(view, np.array(list(earlier)))).max() >= STAGE_SURE:
-            return list(earlier)[int(shares.argmax())]
+        earlier = self._found_at.setdefault(stage, [])
+        if earlier and (shares := marks.agreements(view, np.array(earlier))).max() >= STAGE_SURE:
+            return earlier[int(shares.argmax())]
         at, share = marks.search(view)
-        return at if share >= STAGE_SHOWN else None
+        if share < STAGE_SHOWN:
+            return None
+        earlier += [at] * (at not in earlier)
+        return at
 
     @cached_property
     def _lit(self) -> list[Shot]:
@@ -228,6 +230,7 @@ class Registration:
                 # The earlier dumps may have levels of their own.
                 everywhere = self._pairs(spread(lit, 20 * SAMPLE_DUMPS), reference, rules, 1)
                 self._places.clear()
+                self._found_at.clear()
                 return fitted_curve(plain, _nearly_equal(everywhere, curve)) or curve
         is_still = reference.record.pose_count == 1 or len({own.pose for own in near}) == len(lit) == 1
         if best.table or (misses_of(best, near) and fitted_table(plain, near, is_still)):

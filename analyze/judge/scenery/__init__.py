@@ -46,6 +46,12 @@ class Setting:
             self._phases[key] = self.scenery.phases(_sight(segment, replace(place, cue=cue), self.scenery.at))
         return self._phases[key]
 
+    def sharing(self, other: "Setting") -> "Setting":
+        """With the other's pictures where they are equal: a scene may loop hundreds of times."""
+        pictures = ((name, own) for name, own in vars(other.scenery).items() if isinstance(own, np.ndarray))
+        same = {name: own for name, own in pictures if np.array_equal(own, getattr(self.scenery, name))}
+        return replace(self, scenery=replace(self.scenery, **same))
+
 
 def setting_of(segment: Segment, known: Known) -> Setting:
     scorer, reference = segment.scorer, segment.reference
@@ -162,7 +168,8 @@ def _sight(segment: Segment, place: Place, at: Offset) -> Sight:
     is_sure = segment.scorer.score(place.frame.shot).is_sure or shown >= max(
         WHOLE * count(in_view), ACTOR_AREA
     )
-    maybe, surely = (Sprite(box.x, box.y, found, mask) for mask in (hiding, hiding & own))
+    unused = np.broadcast_to(np.uint32(0), own.shape)
+    maybe, surely = (Sprite(box.x, box.y, unused, mask) for mask in (hiding, hiding & own))
     return Sight(view, maybe, surely, is_sure and not registration.lossy)
 
 
