@@ -201,6 +201,14 @@ class Reference:
         return action
 
     @cached_property
+    def changing(self) -> Mask:
+        """Where its poses differ, accepted ones too."""
+        changing, first = np.zeros(self.shape, bool), self.sprite(0).over(self.layers.plate)
+        for sprite in map(self.sprite, range(len(self.areas))):
+            changing |= sprite.over(self.layers.plate) != first
+        return changing
+
+    @cached_property
     def changeable(self) -> Mask:
         """Where it shows what another run may lack: its backdrop, a prop, or one phase of a cycle."""
         scenery = self.scenery[0]

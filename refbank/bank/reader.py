@@ -28,7 +28,7 @@ from refbank.runtime.memory import recent
 DEFAULT_REFERENCES = Path("regtest-references")
 BANK_NAME = ".refbank"
 # Enough for a scene and its rivals at 640 x 480, and for the frames around one dump at 1920 x 1080.
-LAYERS_MB, PLATES_MB, SPRITES_MB = 12, 12, 32
+LAYERS_MB, PLATES_MB, SPRITES_MB = 16, 12, 32
 LONG_CAPTURE = 1000  # frames; the lists of 32 such are kept, and of more that are shorter
 
 

@@ -162,6 +162,18 @@ def test_a_dither_that_fades_in_one_channel_of_a_few_dumps_shows(walk, tmp_path,
     assert is_regression(broken) and broken.first_bad_frame == 4, broken.reason
 
 
+def test_a_twinkle_too_small_to_be_guessed_has_not_stirred(walk, tmp_path):
+    def scrolled(n):
+        picture = np.vstack([walk[0][:80], np.roll(walk[0][80:], 8 * (n // 2), axis=1)])
+        picture[20:22, 100:102] = 0xFFFFFF * (n % 2)
+        return picture
+
+    pictures = {n: scrolled(n) for n in range(20)}
+    bank = bank_of(tmp_path / "references", {"STAR-1": pictures})
+    summary = judge(bank, changed(pictures, LOSSES["JPEG"]), "STAR-1", **LOSSY)
+    assert not is_regression(summary), summary.reason
+
+
 def test_a_dump_that_is_compressed_anew_has_not_stirred(bank, walk):
     pictures = changed(walk, LOSSES["JPEG"])
     pictures[5] = from_rgb(np.asarray(Image.open(io.BytesIO(as_jpeg(walk[5], quality=85)))))

@@ -102,8 +102,8 @@ class Compared:
             return None
         places = [place for place in self.segment.places if place.opening is None] or self.segment.places
         # A pose that differs by a pixel or two may never have been guessed.
-        moving = shifted(reference.action, reference.shift(self.setting.scenery.at))
-        moving, first = moving & (not reference.record.whole), self.drawing(places[0], places[0].cue).due
+        moving = shifted(reference.changing, reference.shift(self.setting.scenery.at))
+        first = self.drawing(places[0], places[0].cue).due
         for place in places:
             drawing = self.drawing(place, place.cue)
             moving |= (drawing.due != first) | drawing.all_excused

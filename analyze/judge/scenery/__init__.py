@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,9 @@ class Setting:
     def sharing(self, other: "Setting") -> "Setting":
         """With the other's pictures where they are equal: a scene may loop hundreds of times."""
         pictures = ((name, own) for name, own in vars(other.scenery).items() if isinstance(own, np.ndarray))
-        same = {name: own for name, own in pictures if np.array_equal(own, getattr(self.scenery, name))}
+        same: dict[str, Any] = {
+            name: own for name, own in pictures if np.array_equal(own, getattr(self.scenery, name))
+        }
         return replace(self, scenery=replace(self.scenery, **same))
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from analyze.judge.align.scores import PoseScorer
 from analyze.judge.compare.residuals import Compared
 from analyze.judge.diagnose.case import MOST, Defect, pixel_count
-from analyze.judge.diagnose.faults.mirrored import WAYS
-from analyze.judge.diagnose.faults.recoloured import follows_a_map
+from analyze.judge.diagnose.faults import mirrored, recoloured
 from analyze.judge.footage import Frame, Shot
 from analyze.judge.register.landmarks import shift_by_shape
 from analyze.judge.register.registration import BLANK
@@ -33,6 +32,10 @@ DARK = 0.9  # of the picture is black, in a black screen with something on it
 STANDING_DUMPS = 6  # with fewer, anything may seem to stand for good
 LARGER_THAN_ACTOR = 1.5  # times the usual pose, since an actor of an unknown scene may stand still
 ADVICE = "Check that nothing writes over the picture."
+_SPOILT: tuple[tuple[str, tuple[slice, slice], Mode, str], ...] = (
+    ("in the wrong colours", np.s_[:, :], "wrong_colours", recoloured.ADVICE),
+    *((how, way, "content_changed", mirrored.ADVICE) for how, way in mirrored.WAYS),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,20 +100,19 @@ def _damaged_stage(scorer: PoseScorer, frames: Sequence[Frame]) -> dict[int, Def
     if scorer.stage is None or not layers or len(lost) < STANDING_DUMPS:
         return {}
     stage, view = Sprite.cut(layers.plate, layers.mask & ~layers.ambient), registration.view
-    for how, way in (("in the wrong colours", np.s_[:]), *WAYS):
+    for how, way, mode, advice in _SPOILT if stage.area else ():
         if not (by := shift_by_shape(stage, middle := view(lost[len(lost) // 2].shot)[way].copy())):
             continue
         there = stage.moved(by).clipped(middle.shape)
         area, mask = there.box.slices, there.mask & scorer.seen[way][there.box.slices]
         wanted, found = there.pixels[mask], middle[area][mask]
         is_telling = 2 * len(wanted) > stage.area and len(distinct(wanted)) > 2
-        if not is_telling or not follows_a_map(wanted, found):
+        if not is_telling or not recoloured.follows_a_map(wanted, found):
             continue
         steady = [f for f in lost if count(view(f.shot)[way][area][mask] == found) >= MOST * len(found)]
         if 2 * len(steady) > len(lost):  # or it is a step of a fade
-            mode: Mode = "content_changed" if how in dict(WAYS) else "wrong_colours"
             box, name = bounds(there.mask_in(middle.shape)[way]), registration.profile.stage.name
-            defect = Defect(mode, f"the {name} is {how}", ADVICE, box, len(found), how)
+            defect = Defect(mode, f"the {name} is {how}", advice, box, len(found), how)
             return dict.fromkeys((frame.index for frame in steady), defect)
     return {}
 

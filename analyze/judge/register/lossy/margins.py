@@ -28,7 +28,7 @@ class Margin:
 
     def is_blank_in(self, dumps: Sequence[Picture]) -> bool:
         """In most of them. Overscan with picture in it is not."""
-        return 2 * sum(self.marks(dump).any() for dump in dumps) < len(dumps)
+        return 2 * sum(bool(self.marks(dump).any()) for dump in dumps) < len(dumps)
 
 
 def margins_of(path: CapturePath, shape: tuple[int, ...]) -> list[Margin]:
