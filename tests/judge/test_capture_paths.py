@@ -162,7 +162,7 @@ def test_a_dither_that_fades_in_one_channel_of_a_few_dumps_shows(walk, tmp_path,
     assert is_regression(broken) and broken.first_bad_frame == 4, broken.reason
 
 
-def test_a_twinkle_too_small_to_be_guessed_has_not_stirred(walk, tmp_path):
+def test_a_twinkle_beside_what_scrolls_has_not_stirred(walk, tmp_path):
     def scrolled(n):
         picture = np.vstack([walk[0][:80], np.roll(walk[0][80:], 8 * (n // 2), axis=1)])
         picture[20:22, 100:102] = 0xFFFFFF * (n % 2)
