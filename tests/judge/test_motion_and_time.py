@@ -276,3 +276,15 @@ def test_earlier_play_may_cross_another_scenes_path_if_it_then_leaves_it(tmp_pat
     bank = bank_of(tmp_path, {"ROOM-1": dumps(room), "COURT-1": dumps(court)})
     summary = judge(bank, dumps(played, 4) | dumps(court, 4, boot=200), "COURT-1")
     assert (summary.verdict == "validated", is_regression(summary)) == (leaves, not leaves), summary.reason
+
+
+def test_dumps_that_are_other_frames_of_a_cycle_do_not_break_a_playing_up(tmp_path):
+    def waiting(tick):
+        picture = room(min(tick, 100) // 2 + max(tick - 220, 0) // 2)
+        if 100 <= tick < 220:
+            picture[10:16, 20 + 3 * (tick // 2 % 7) :][:, :6] = 0xF8F800
+        return picture
+
+    bank = bank_of(tmp_path, {"GAME-1": dumps(waiting, 4, until=280)})
+    summary = judge(bank, dumps(waiting, 6, 2, boot=40, until=280), "GAME-1", allow=BOTH)
+    assert (summary.verdict, summary.segments[0].last_frame) == ("validated", 312), summary.reason

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from analyze.judge.align.candidates import Scorers, candidate_scenes
+from analyze.judge.align.clock import DROPPED
 from analyze.judge.align.ends import with_ends, within_span, without_wipe
 from analyze.judge.align.path import Stretch, find_path
 from analyze.judge.align.scores import NO_SCENE, PoseScorer
@@ -106,6 +107,9 @@ class _Aligner:
     def _between(self, first: Frame | None, last: Frame | None) -> Sequence[Frame]:
         return self.frames[self.at[first.index] + 1 if first else 0 : self.at[last.index] if last else None]
 
+    def _span(self, first: Segment, last: Segment) -> Sequence[Frame]:
+        return self.frames[self.at[first.first.index] : self.at[last.last.index] + 1]
+
     def _are_chance(self, pieces: list[Segment]) -> bool:
         """Slight likenesses don't place a scene, if the title follows them or its stage goes on."""
         if not pieces or any(own.is_substantial for own in pieces):
@@ -157,15 +161,21 @@ class _Aligner:
         best = max(pieces, key=lambda own: (len(own.telling), len(own.places)), default=None)
         if best and best.clock.in_step:  # its clock tells where the rest is
             length = best.reference.span[1] - best.reference.span[0] - best.interval
+            apart = {own: abs(own.clock.offset - best.clock.offset) for own in pieces}
+            # Between sparse frames of a cycle, dumps may be its other frames, and so break a playing up.
+            first, *rest = (own for own in pieces if apart[own] <= best.reference.gap + DROPPED)
+            joined = (
+                self._whole(self._span(first, rest[-1])) if rest and best.reference.record.sparse else best
+            )
             return [
-                own
+                joined if own is best else own
                 for own in pieces
-                if own is best or (abs(own.clock.offset - best.clock.offset) > length and not own.unshown[0])
+                if own is best or (apart[own] > length and not own.unshown[0])
             ]
         playings = pieces[:1]
         for own in pieces[1:]:
             if playings[-1].unshown[1] or own.unshown[0]:
-                span = self.frames[self.at[playings[-1].first.index] : self.at[own.last.index] + 1]
+                span = self._span(playings[-1], own)
                 is_later = not playings[-1].unshown[1] and self._has_room(playings[-1], own)
                 playings[-1:] = [playings[-1], own] if is_later else [self._whole(span)]
             else:

@@ -37,6 +37,11 @@ class Diagnosis:
     def is_proved(self) -> bool:
         return not self.residual.wrong
 
+    @property
+    def timely_cue(self) -> int:
+        """A dump that is no frame may be most like a distant one."""
+        return self.residual.cue if self.is_proved else self.residual.place.cue
+
 
 def diagnose_dump(compared: Compared, residual: Residual, leads: Leads, motion: Motion | None) -> Diagnosis:
     place, reference = residual.place, compared.segment.reference

@@ -72,8 +72,7 @@ def new_pace(found: Sequence[Diagnosis], segment: Segment, known: Known) -> Pace
 
 def _leaps(found: Sequence[Diagnosis], segment: Segment) -> float:
     """The time that passes in steps far longer than the usual one, as poses that come again invite."""
-    cues = segment.reference.cues  # a dump that is no frame may be most like a distant one
-    shown = np.array([own.residual.cue if own.is_proved else own.residual.place.cue for own in found])
+    cues, shown = segment.reference.cues, np.array([own.timely_cue for own in found])
     frames = np.diff([own.residual.place.frame.number for own in found])
     rates = np.diff(cues.times[shown]) / frames
     moving = np.sort(rates[(np.diff(cues.poses[shown]) != 0) & (rates > 0)])
@@ -178,19 +177,16 @@ def _lost(found: Sequence[Diagnosis], segment: Segment) -> Iterator[tuple[list[D
     for before, after in itertools.pairwise(passed):
         if not all(own.is_proved or own.is_motion for own in (before, after)):
             continue
-        a, b = before.residual, after.residual
-        skipped = reference.own_cues[
-            (cues.times[reference.own_cues] > cues.ends[a.cue])
-            & (cues.times[reference.own_cues] < cues.starts[b.cue])
-        ]
+        a, b, times = before.timely_cue, after.timely_cue, cues.times[reference.own_cues]
+        skipped = reference.own_cues[(times > cues.ends[a]) & (times < cues.starts[b])]
         if not skipped.size:
             continue
-        step = (b.place.frame.number - a.place.frame.number) * (
+        step = (after.residual.place.frame.number - before.residual.place.frame.number) * (
             1 if segment.clock.in_step else segment.clock.rate
         )
         step *= 1 if is_timed else LATE_STEPS
         step += each * (before.is_motion + after.is_motion) / 2  # such a dump is only near its frame
-        light = np.array([sum(reference.frame(cue).metrics.mean_rgb) for cue in (a.cue, b.cue, *skipped)])
+        light = np.array([sum(reference.frame(cue).metrics.mean_rgb) for cue in (a, b, *skipped)])
         faded = (light[2:] < (1 - FADE) * light[:2].min()) | ((1 - FADE) * light[2:] > light[:2].max())
         if faded.sum() * reference.gap > step + DROPPED * (not each) - (each > 0):
             number = reference.frame(skipped[faded][0]).number
