@@ -110,7 +110,11 @@ def _unknown_to_reference(case: Case) -> tuple[Mask, NewKind]:
         scenery.backdrop.doubtful & (scenery.picture == scenery.behind)
     )
     outline |= guessed & ~case.unlike(case.drawing.due, scenery.picture) & is_backdrop
-    outline = (outline | _backdrop_in_both(case, own)) & case.wrong & registration.visible
+    outline = (
+        (outline | _backdrop_in_both(case, own) | _unseen_of_new_phases(case))
+        & case.wrong
+        & registration.visible
+    )
     outline &= case.unlike(case.view, case.drawing.due)  # else the dump is wrong beyond its view
     # Some of any damage has the reference's colours.
     if count(case.wrong & ~blind & ~outline) >= count(outline):
@@ -126,6 +130,15 @@ def _within_reach(case: Case, unseen: Mask, shift: Offset) -> Mask:
         for box, place in blobs(unseen, 0):
             reached[box.slices] |= place & (place & action[box.slices]).any()
     return case.wrong & reached
+
+
+def _unseen_of_new_phases(case: Case) -> Mask:
+    """They were made out around the actors, and nobody knows what they have there."""
+    unseen = np.zeros_like(case.wrong)
+    for layer in case.compared.setting.phases(case.segment, case.residual.place, case.residual.cue):
+        if layer.new is not None:
+            replace(layer.sprite, mask=layer.new & (layer.part.cover == UNSEEN)).mark(unseen)
+    return unseen & ~case.on_pose
 
 
 def _backdrop_in_both(case: Case, own: Picture) -> Mask:
