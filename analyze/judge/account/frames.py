@@ -96,10 +96,10 @@ def _in_playing(playing: Playing, dump: Diagnosis, ruling: Ruling, scorers: Scor
     if not shows_nothing:
         expected = judged
         if not dump.is_proved:
-            is_exact, nearest = dump.elsewhere is not None, reference.cue_with(scorer.score(shot).pose, cue)
-            other = _match(
-                scorer, shot, nearest if dump.elsewhere is None else dump.elsewhere, scorers, is_exact
-            )
+            nearest = dump.elsewhere
+            if nearest is None:
+                nearest = reference.cue_with(scorer.score(shot).pose, cue)
+            other = _match(scorer, shot, nearest, scorers, dump.elsewhere is not None)
             expected = max(judged, other, key=lambda match: match.confidence)
         best = _global_match(dump, expected, scorer, scorers)
         area = (

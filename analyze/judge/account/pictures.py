@@ -71,7 +71,7 @@ class Pictures:
         if not (residual.new or residual.excused or dump.new or dump.is_motion):
             return None
         drawing = playing.compared.drawing(residual.place, residual.cue, residual.outline)
-        masks = [drawing.new, *(mask for _, mask in drawing.excused)]
+        masks = [drawing.new, drawing.all_excused]
         masks += [playing.compared.wrong(residual.place, drawing)] if dump.new or dump.is_motion else []
         return _shade(np.any(masks, axis=0) & registration.visible, registration.framing)
 

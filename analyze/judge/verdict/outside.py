@@ -93,11 +93,13 @@ def _damaged_screen(scorer: PoseScorer, shot: Shot) -> Defect | None:
 def _damaged_stage(scorer: PoseScorer, frames: Sequence[Frame]) -> dict[int, Defect]:
     """Turned over or in other colours, it is not found, and what plays on it would pass for unknown."""
     registration, layers = scorer.registration, scorer.reference.terms.layers
+    if scorer.stage is None or not layers:
+        return {}
     lit = (
         f for f in frames if registration.is_game_size(f.shot) and registration.screen(f.shot) not in BLANK
     )
     lost = [frame for frame in lit if not scorer.shows_stage(frame.shot)]
-    if scorer.stage is None or not layers or len(lost) < STANDING_DUMPS:
+    if len(lost) < STANDING_DUMPS:
         return {}
     stage, view = Sprite.cut(layers.plate, layers.mask & ~layers.ambient), registration.view
     for how, way, mode, advice in _SPOILT if stage.area else ():

@@ -171,13 +171,13 @@ def _lost(found: Sequence[Diagnosis], segment: Segment) -> Iterator[tuple[list[D
     """A fade or a blink that lasts too long to have passed between two dumps."""
     reference, cues, is_timed = segment.reference, segment.reference.cues, _is_timed(segment)
     each = reference.gap if reference.record.sparse else 0
-    blinks = []
+    times, blinks = cues.times[reference.own_cues], []
     is_whole = all(own.is_proved and own.residual.cue in reference.own_cues for own in found)
     passed = [own for own in found if own.residual.place.opening is None]
     for before, after in itertools.pairwise(passed):
         if not all(own.is_proved or own.is_motion for own in (before, after)):
             continue
-        a, b, times = before.timely_cue, after.timely_cue, cues.times[reference.own_cues]
+        a, b = before.timely_cue, after.timely_cue
         skipped = reference.own_cues[(times > cues.ends[a]) & (times < cues.starts[b])]
         if not skipped.size:
             continue
