@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -41,8 +41,8 @@ class Cycle:
             is_related = count(against) <= SAME_CYCLE * count(look.own | (part.own & look.open))
             own = part if is_related or not may_differ else slot.blotted(look)
             slot.parts = [p for p in slot.parts if own and p.cycle == own.cycle]
-        slot.parts = _completed(slot.parts, slot.moving)
-        slot.parts += filter(None, [_continued(phase, slot.parts) for phase in slot.parts])
+        if len(phases := tuple(slot.parts)) > 1:
+            slot.parts = list(_completed(phases, (_shared(phases)[1] & ~slot.moving).tobytes()))
         none_is_sure = not any(sight.is_sure for sight in sights)
         for sight in sorted(sights, key=lambda sight: not sight.is_sure):
             pixels, open_ = sight.crop(slot.box, self._visible)
@@ -53,9 +53,10 @@ class Cycle:
             layer = self._layers[sight] = slot.layer(
                 look, may_learn or sight.may_add, may_differ and may_learn
             )
-            bare = (open_ & ~layer.sprite.mask if layer else open_) & (sight.is_sure or none_is_sure)
-            copy_where(self._under, pixels, bare & (~self._uncovered | (pixels == still)))
-            self._uncovered |= bare
+            if sight.is_sure or none_is_sure:
+                bare = open_ & ~layer.sprite.mask if layer else open_
+                copy_where(self._under, pixels, bare & (~self._uncovered | (pixels == still)))
+                self._uncovered |= bare
 
     def layer(self, sight: Sight) -> Layer | None:
         if sight in self._layers:
@@ -71,18 +72,27 @@ class Cycle:
         Sprite(box.x, box.y, self._under, zone & ~self._uncovered).mark(seen, False)
 
 
-def _completed(phases: list[Part], moving: Mask) -> list[Part]:
-    """Where nothing moves, what has been seen of one phase holds for those that were hidden there."""
-    if len(phases) < 2:
-        return phases
+@lru_cache(4)  # run after run has the same phases
+def _shared(phases: tuple[Part, ...]) -> tuple[Part, Mask]:
+    """All that was seen of them, and where some were hidden and the others agree."""
     common = reduce(merged, phases)
+    gaps = np.any([phase.cover == UNSEEN for phase in phases], axis=0) & (common.cover != UNSEEN)
     for phase in phases:
-        moving = moving | ((phase.cover != UNSEEN) & (phase.pixels != common.pixels))
-    unseen = [(phase.cover == UNSEEN) & (common.cover != UNSEEN) & ~moving for phase in phases]
-    return [
+        gaps &= (phase.cover == UNSEEN) | (phase.pixels == common.pixels)
+    return common, gaps
+
+
+@lru_cache(4)
+def _completed(phases: tuple[Part, ...], still_gaps: bytes) -> tuple[Part, ...]:
+    """Where nothing moves, what has been seen of one phase holds for those that were hidden there."""
+    common = _shared(phases)[0]
+    gaps = np.frombuffer(still_gaps, bool).reshape(common.cover.shape)
+    unseen = (gaps & (phase.cover == UNSEEN) for phase in phases)
+    whole = [
         merged(phase, replace(common, cover=common.cover * lacking)) if lacking.any() else phase
         for phase, lacking in zip(phases, unseen, strict=True)
     ]
+    return *whole, *filter(None, (_continued(phase, whole) for phase in whole))
 
 
 def _continued(phase: Part, phases: list[Part]) -> Part | None:

@@ -164,7 +164,7 @@ class _Search:
         self.told = shown.own | (
             shown.doubtful & ~(terms.unlike(self.still, self.picture) & (self.seen | self.whole.glimpsed))
         )
-        self.new = self.told & (known is None)
+        self.new = np.zeros_like(self.told) if known else self.told.copy()
         return known, fuller
 
     def _corrected(self, known: Part, other: Part) -> Part:
@@ -201,9 +201,8 @@ class _Search:
             ]
         else:
             wanted = sky.may_hold(self.still) & seen
-            wanted &= (terms.unlike(self.still, self.picture) & self.told) | (
-                ~self.told & (not sky.colours.empty)
-            )
+            unlike = terms.unlike(self.still, self.picture)
+            wanted &= unlike & self.told if sky.colours.empty else unlike | ~self.told
             found, plain = find_floating(
                 self.still, seen, wanted, self.known.all("floating", sky.name), terms
             )
@@ -298,8 +297,8 @@ class _Search:
         for sight in self.sights:
             (sight.surely or sight.actors).mark(near)
         unsure = grown(near, BESIDE) | self.whole.glimpsed
-        for sky in self.skies:
-            unsure |= sky.may_hold(self.still) & (not sky.colours.empty)
+        for sky in (sky for sky in self.skies if not sky.colours.empty):
+            unsure |= sky.may_hold(self.still)
         return unsure
 
     def _revealed(self, known: Part | None, fuller: Part, revealed: Mask, guessed: Mask) -> Part:

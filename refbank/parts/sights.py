@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from refbank.bank.layers import StageLayers
-from refbank.imaging.arrays import spread
+from refbank.imaging.arrays import Places, spread
 from refbank.imaging.pixels import (
     Box,
     Mask,
@@ -33,11 +33,16 @@ class Colours(Protocol):
 
     def apply(self, pixels: Picture, at: Offset) -> Picture: ...
 
+    def apply_at(self, pixels: Picture, x: Places, y: Places) -> Picture: ...
+
     def undo(self, pixels: Picture, at: Offset) -> Picture: ...
 
 
 class SameColours:
     def apply(self, pixels: Picture, at: Offset) -> Picture:
+        return pixels
+
+    def apply_at(self, pixels: Picture, x: Places, y: Places) -> Picture:
         return pixels
 
     def undo(self, pixels: Picture, at: Offset) -> Picture:

@@ -3,12 +3,13 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from refbank.imaging.pixels import Mask, Palette, Picture, Sprite, bounds, count, cropped, grown
+from refbank.imaging.arrays import Places
+from refbank.imaging.pixels import Bytes, Mask, Palette, Picture, Sprite, bounds, count, cropped, grown
 from refbank.parts.part import CLEAR, EITHER, OWN, UNSEEN, UNTOLD, Part, merged
 from refbank.parts.sights import Learned, Terms, is_blot
 from refbank.parts.zones import Zone, covered_by
@@ -50,9 +51,28 @@ class _Test(NamedTuple):
     clear: Mask
     unseen: Mask
 
+    @staticmethod
+    def of(drawn: Picture, cover: Bytes, guessed: Mask) -> "_Test":
+        """Where `guessed`, what was seen before an unknown backdrop counts as the part's own."""
+        untold = cover == UNTOLD
+        surely = (cover == OWN) | (untold & guessed)
+        return _Test(drawn, surely, untold | (cover == EITHER), cover == CLEAR, cover == UNSEEN)
+
     def against(self, pixels: Picture, open_: Mask, own: Mask, terms: Terms) -> Mask:
         unlike = terms.unlike(np.broadcast_to(pixels, self.drawn.shape), self.drawn) & open_
         return (unlike & (self.surely | (self.doubtful & own))) | (own & self.clear)
+
+
+@lru_cache(4)  # run after run tries the same ones
+def _differences(parts: tuple[Part, ...]) -> tuple[Places, Picture, Bytes]:
+    """The places at which their tests may differ, and a row for each with its pixels and its cover there."""
+    first, *others = parts
+    varies = first.cover == UNTOLD
+    for part in others:
+        varies |= (part.pixels != first.pixels) | (part.cover != first.cover)
+    places = np.flatnonzero(varies)
+    pixels, cover = [part.pixels.take(places) for part in parts], [part.cover.take(places) for part in parts]
+    return places, np.stack(pixels), np.stack(cover)
 
 
 class Slot:
@@ -90,7 +110,7 @@ class Slot:
         if terms.reach is not None and zone.kind == "phase":  # or an actor there becomes part of a phase
             self._asked = zone.mask & ~cropped(terms.reach, self.box)
         self._tests: dict[Part, _Test] = {}
-        self._rivalry: tuple[list[Part], NDArray[np.intp], _Test] | None = None
+        self._rivalry: tuple[list[Part], Places, _Test] | None = None
         self._masks: dict[bytes, Mask] = {}
 
     def look(self, pixels: Picture, open_: Mask) -> _Look:
@@ -165,11 +185,13 @@ class Slot:
         return kept_in(self._tests, self._test, part).drawn
 
     def _test(self, part: Part) -> _Test:
-        # Before an unknown backdrop, only what moves tells one phase from another.
-        is_vague = 2 * count(part.own & self.moving) < count(self.moving)
-        surely = part.own | (self.moving & ~self._told & (part.cover == UNTOLD) & is_vague)
         drawn = self._terms.colours.apply(part.pixels, self.box.corner)
-        return _Test(drawn, surely, part.doubtful, part.cover == CLEAR, part.cover == UNSEEN)
+        return _Test.of(drawn, part.cover, self._guessed(part))
+
+    def _guessed(self, part: Part) -> Mask:
+        """Before an unknown backdrop, only what moves tells one phase from another."""
+        is_vague = 2 * count(part.own & self.moving) < count(self.moving)
+        return self.moving & ~self._told if is_vague else np.zeros_like(self.moving)
 
     def _against(self, part: Part, look: _Look) -> Mask:
         return kept_in(self._tests, self._test, part).against(look.pixels, look.open, look.own, self._terms)
@@ -179,14 +201,11 @@ class Slot:
         if len(self.parts) < FEW_PARTS:
             return self.parts
         if not self._rivalry or self._rivalry[0] != self.parts:
-            tests = [kept_in(self._tests, self._test, part) for part in self.parts]
-            varies = np.zeros_like(self.moving)
-            for test in tests[1:]:
-                for first, own in zip(tests[0], test, strict=True):
-                    varies |= own != first
-            places = np.flatnonzero(varies)
-            rows = (np.stack([own.take(places) for own in kind]) for kind in zip(*tests, strict=True))
-            self._rivalry = self.parts[:], places, _Test(*rows)
+            places, pixels, cover = _differences(tuple(self.parts))
+            y, x = np.divmod(places, self.box.width)
+            drawn = self._terms.colours.apply_at(pixels, x + self.box.x, y + self.box.y)
+            guessed = np.stack([self._guessed(part).take(places) for part in self.parts])
+            self._rivalry = self.parts[:], places, _Test.of(drawn, cover, guessed)
         _, places, test = self._rivalry
         pixels, open_, own = look.pixels.take(places), look.open.take(places), look.own.take(places)
         against = np.array([count(row) for row in test.against(pixels, open_, own, self._terms)])
@@ -251,7 +270,8 @@ class Slot:
 
     def _learn(self, part: Part, new: Mask, adds_to: Part | None) -> Part:
         box = bounds(new if new.any() else self.zone.mask).moved(self.box.corner)
-        self._of_any_phase |= part.own & (part.kind == "phase")
+        if part.kind == "phase":
+            self._of_any_phase |= part.own
         if adds_to:
             self.parts[self.parts.index(adds_to)] = part
         else:

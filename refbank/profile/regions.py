@@ -32,10 +32,11 @@ def screen_type_of_scene(profile: Profile, has_stage: bool) -> Literal["island",
 
 
 def is_black_screen(picture: Picture, visible: Mask | None = None) -> bool:
-    if count(~is_black(picture[::8, ::8]) & (visible is None or visible[::8, ::8])) >= LIT_PIXELS:
-        return False
-    lit = ~is_black(picture)
-    return count(lit if visible is None else lit & visible) < min(LIT_PIXELS, 1 + picture.size // 1000)
+    def lit(step: int) -> int:
+        own = ~is_black(picture[::step, ::step])
+        return count(own if visible is None else own & visible[::step, ::step])
+
+    return lit(8) < LIT_PIXELS and lit(1) < min(LIT_PIXELS, 1 + picture.size // 1000)
 
 
 def boxes_of(part: Prop | Variant, stage_at: Offset, screen_at: Offset = (0, 0)) -> list[Box]:

@@ -90,7 +90,7 @@ def _unknown_to_reference(case: Case) -> tuple[Mask, NewKind]:
     if case.residual.place.opening is not None:
         return np.zeros_like(case.wrong), "outline"
     # A bank of an earlier release has not kept what cycles.
-    unkept = reference.layers.ambient & (not reference.layers.rest_of.size)
+    unkept = np.zeros_like(case.wrong) if reference.layers.rest_of.size else reference.layers.ambient
     if not reference.has_parts:
         return case.wrong & unkept, "revealed"
     scenery, usual, water = case.compared.setting.scenery, reference.scenery[0], reference.bank.profile.water

@@ -152,17 +152,17 @@ def _own_frames(segment: Segment, places: list[Place], visible: Mask) -> dict[Pl
 def _sight(segment: Segment, place: Place, at: Offset) -> Sight:
     reference, registration = segment.reference, segment.scorer.registration
     view, pose = partial(registration.view, place.frame.shot), reference.pose(place.cue)
-    box = pose.box.moved(at).grown(NEAR_POSE)
-    own, found = np.pad(pose.own, NEAR_POSE), cropped(view(), box)
-    unlike, in_view = differs(found, np.pad(pose.pixels, NEAR_POSE)), own & cropped(segment.scorer.seen, box)
+    pose = pose.within(pose.box.grown(NEAR_POSE))
+    box, own = pose.box.moved(at), pose.own
+    found, in_view = cropped(view(), box), own & cropped(segment.scorer.seen, box)
+    unlike = differs(found, pose.pixels)
     x, y = reference.shift(at)
     there, hiding = box.moved((-x, -y)), own.copy()
     if reference.has_parts:
         picture = reference.frames.picture(int(reference.cues.frames[place.cue]))
-        doubtful = np.pad(pose.doubtful, NEAR_POSE)
-        may_be_his = grown(own, NEAR_POSE) & (cropped(reference.changeable, there) | doubtful)
+        may_be_his = grown(own, NEAR_POSE) & (cropped(reference.changeable, there) | pose.doubtful)
         hiding |= may_be_his & ~differs(found, cropped(picture, there))
-        own = own | (hiding & doubtful)  # either way, it needs no scenery
+        own = own | (hiding & pose.doubtful)  # either way, it needs no scenery
     if fronts := [zone.box.moved(at) for zone in reference.terms.zones if zone.kind == "front"]:
         in_front = region(own.shape, [front.moved((-box.x, -box.y)) for front in fronts])
         hiding &= ~(own & in_front & unlike)
