@@ -91,8 +91,7 @@ def _against(capture: int, scorers: Scorers, run: Run) -> Ruling:
     timeline, known, playings = align(scorers, capture), scorers.known, list[Playing]()
     # The expected scene comes first. What is new in it is then held against the segments that follow.
     for segment in sorted(timeline.segments, key=lambda segment: segment.role != "expected"):
-        setting = setting_of(segment, known)
-        compared = Compared(segment, setting.sharing(playings[-1].compared.setting) if playings else setting)
+        compared = Compared(segment, setting_of(segment, known))
         if dumps := diagnose(compared, segment.scorer is timeline.scorer):
             playings.append(playing_of(compared, dumps, segment is timeline.main, run.record, known))
             known = known.plus(*(learned.part for learned in compared.setting.scenery.learned))

@@ -1,7 +1,7 @@
 """Reading a run's dumps. Dumps with the same bytes are one shot, decoded and judged once."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -9,6 +9,7 @@ from types import MappingProxyType
 
 from cachetools import LRUCache
 
+from analyze.judge.picture_cache import PictureCache
 from refbank.bank.records import DIGEST_LENGTH
 from refbank.files.containers import stored_as
 from refbank.imaging.pictures import decode, loss_of
@@ -21,8 +22,6 @@ from refbank.profile.regions import is_black_screen
 from refbank.runtime.errors import RefbankError, UnreadablePicture
 from refbank.runtime.progress import Reporter, in_threads
 
-PICTURE_CACHE_BYTES = 192 * 2**20  # a long run's pictures are decoded again as they are needed
-ROOM_TO_SPARE = 0.25  # of that may be in use, while a picture that is seldom needed is kept
 RECURRING_SHOTS, RECURRING_BYTES = 2000, 16 * 2**20  # remembered from run to run, and kept
 
 Measured = tuple[tuple[int, ...], Metrics]  # a picture's shape, and its triage
@@ -52,35 +51,6 @@ class Frame:
     index: int  # among all dumps
     number: int
     shot: Shot
-
-
-class PictureCache:
-    """Keeps the most recently used pictures, up to a size."""
-
-    def __init__(self) -> None:
-        self._pictures: LRUCache[Hashable, Picture] = LRUCache(
-            PICTURE_CACHE_BYTES, lambda picture: min(picture.nbytes, PICTURE_CACHE_BYTES)
-        )
-        self._lock = Lock()
-
-    def get(self, key: Hashable, make: Callable[[], Picture]) -> Picture:
-        with self._lock:
-            picture = self._pictures.get(key)
-        if picture is None:
-            picture = make()
-            with self._lock:
-                self._pictures[key] = picture
-        return picture
-
-    def spare(self, key: Hashable) -> None:
-        """It is seldom needed again, so it goes once room is short."""
-        with self._lock:
-            if self._pictures.currsize > ROOM_TO_SPARE * self._pictures.maxsize:
-                self._pictures.pop(key, None)
-
-    def clear(self) -> None:
-        with self._lock:
-            self._pictures.clear()
 
 
 @dataclass(frozen=True, eq=False)

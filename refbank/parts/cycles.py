@@ -42,7 +42,7 @@ class Cycle:
             own = part if is_related or not may_differ else slot.blotted(look)
             slot.parts = [p for p in slot.parts if own and p.cycle == own.cycle]
         if len(phases := tuple(slot.parts)) > 1:
-            slot.parts = list(_completed(phases, (_shared(phases)[1] & ~slot.moving).tobytes()))
+            slot.parts = list(_completed(phases, (_common(phases)[1] & ~slot.moving).tobytes()))
         none_is_sure = not any(sight.is_sure for sight in sights)
         for sight in sorted(sights, key=lambda sight: not sight.is_sure):
             pixels, open_ = sight.crop(slot.box, self._visible)
@@ -65,29 +65,30 @@ class Cycle:
         return self._slot.layer(self._slot.look(pixels, open_), may_learn=False)
 
     def uncover(self, still: Picture, seen: Mask) -> None:
-        """Takes the cycle out of a still picture, and leaves what it ever lets show."""
+        """Takes the cycle out of a still picture, and leaves what it ever lets show. Once, after `follow`."""
         box = self._slot.box
         zone = self._slot.zone.mask & shifted(self._visible, (-box.x, -box.y), self._uncovered.shape)
         Sprite(box.x, box.y, self._under, zone & self._uncovered).paint(still)
         Sprite(box.x, box.y, self._under, zone & ~self._uncovered).mark(seen, False)
+        del self._under, self._uncovered  # a long run keeps the cycle of each playing
 
 
 @lru_cache(4)  # run after run has the same phases
-def _shared(phases: tuple[Part, ...]) -> tuple[Part, Mask]:
+def _common(phases: tuple[Part, ...]) -> tuple[Part, Mask]:
     """All that was seen of them, and where some were hidden and the others agree."""
     common = reduce(merged, phases)
-    gaps = np.any([phase.cover == UNSEEN for phase in phases], axis=0) & (common.cover != UNSEEN)
+    gaps = np.any([phase.unseen for phase in phases], axis=0) & (common.cover != UNSEEN)
     for phase in phases:
-        gaps &= (phase.cover == UNSEEN) | (phase.pixels == common.pixels)
+        gaps &= phase.unseen | (phase.pixels == common.pixels)
     return common, gaps
 
 
 @lru_cache(4)
 def _completed(phases: tuple[Part, ...], still_gaps: bytes) -> tuple[Part, ...]:
     """Where nothing moves, what has been seen of one phase holds for those that were hidden there."""
-    common = _shared(phases)[0]
+    common = _common(phases)[0]
     gaps = np.frombuffer(still_gaps, bool).reshape(common.cover.shape)
-    unseen = (gaps & (phase.cover == UNSEEN) for phase in phases)
+    unseen = (gaps & phase.unseen for phase in phases)
     whole = [
         merged(phase, replace(common, cover=common.cover * lacking)) if lacking.any() else phase
         for phase, lacking in zip(phases, unseen, strict=True)
@@ -104,5 +105,5 @@ def _continued(phase: Part, phases: list[Part]) -> Part | None:
         gap = shifted(piece, box.corner, unseen.shape)
         alike = (own for own in phases if not clashes(own.within(near), phase.within(near)))
         if fuller := next((own for own in alike if (own.cover[gap] != UNSEEN).all()), None):
-            return merged(phase, replace(fuller, cover=fuller.cover * (phase.cover == UNSEEN)))
+            return merged(phase, replace(fuller, cover=fuller.cover * phase.unseen))
     return None

@@ -43,6 +43,14 @@ class Part:
         return np.equal(self.cover, OWN)
 
     @cached_property
+    def clear(self) -> Mask:
+        return np.equal(self.cover, CLEAR)
+
+    @cached_property
+    def unseen(self) -> Mask:
+        return np.equal(self.cover, UNSEEN)
+
+    @cached_property
     def doubtful(self) -> Mask:
         """Where it may or may not have the colour that was seen."""
         return np.equal(self.cover, EITHER) | np.equal(self.cover, UNTOLD)

@@ -39,6 +39,7 @@ from refbank.parts.sights import STILL_SIGHTS, Learned, Sight, Terms, still_of
 from refbank.parts.slots import Layer, Slot
 from refbank.parts.zones import Zone, covered_by
 from refbank.profile.props import front_prop, unlike_stage
+from refbank.runtime.memory import shared
 
 BESIDE = 6  # pixels from a part or an actor, within which more of it may have gone unnoticed
 
@@ -65,7 +66,7 @@ class Scenery:
 
 def plain_scenery(plate: Picture, seen: Mask, terms: Terms) -> Scenery:
     """A game without a stage has one layer."""
-    picture, nothing = terms.colours.apply(plate, (0, 0)), np.zeros(plate.shape, bool)
+    picture, nothing = shared(terms.colours.apply(plate, (0, 0))), shared(np.zeros(plate.shape, bool))
     return Scenery(terms.at, backdrop_of(plate, seen), picture, picture, nothing, nothing)
 
 
@@ -108,7 +109,9 @@ class _Search:
         floating = [own for sky in self.skies for own in self._floating(sky, open_ & ~self._hiding(sky))]
         behind = self.picture.copy()
 
-        cycles = [self._cycle(zone, terms.visible & ~before) for zone in terms.zones if zone.kind == "phase"]
+        cycles = [
+            self._cycle(zone, shared(terms.visible & ~before)) for zone in terms.zones if zone.kind == "phase"
+        ]
         for cycle in cycles:
             cycle.uncover(self.still, self.seen)
         zones = [*([_zone_of(self.core)] if self.core else []), *(z for z in terms.zones if z.kind == "prop")]
@@ -129,10 +132,10 @@ class _Search:
         return Scenery(
             terms.at,
             backdrop,
-            behind,
-            self.picture,
-            self.new,
-            guessed,
+            shared(behind),
+            shared(self.picture),
+            shared(self.new),
+            shared(guessed),
             floating,
             props,
             cycles,

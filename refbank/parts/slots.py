@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from refbank.imaging.arrays import Places
-from refbank.imaging.pixels import Bytes, Mask, Palette, Picture, Sprite, bounds, count, cropped, grown
+from refbank.imaging.pixels import Mask, Palette, Picture, Sprite, bounds, count, cropped, grown
 from refbank.parts.part import CLEAR, EITHER, OWN, UNSEEN, UNTOLD, Part, merged
 from refbank.parts.sights import Learned, Terms, is_blot
 from refbank.parts.zones import Zone, covered_by
 from refbank.profile.regions import solid
-from refbank.runtime.memory import kept_in
+from refbank.runtime.memory import kept_in, shared
 
 DAMAGED_SHARE = 0.02  # of a damaged part's pixels differ, at most; its next version differs in over 0.03
 DAMAGED_PIXELS = (24, 100)  # whatever its size, fewer than the first are damage, and more than the second new
@@ -51,28 +51,21 @@ class _Test(NamedTuple):
     clear: Mask
     unseen: Mask
 
-    @staticmethod
-    def of(drawn: Picture, cover: Bytes, guessed: Mask) -> "_Test":
-        """Where `guessed`, what was seen before an unknown backdrop counts as the part's own."""
-        untold = cover == UNTOLD
-        surely = (cover == OWN) | (untold & guessed)
-        return _Test(drawn, surely, untold | (cover == EITHER), cover == CLEAR, cover == UNSEEN)
-
     def against(self, pixels: Picture, open_: Mask, own: Mask, terms: Terms) -> Mask:
         unlike = terms.unlike(np.broadcast_to(pixels, self.drawn.shape), self.drawn) & open_
         return (unlike & (self.surely | (self.doubtful & own))) | (own & self.clear)
 
 
 @lru_cache(4)  # run after run tries the same ones
-def _differences(parts: tuple[Part, ...]) -> tuple[Places, Picture, Bytes]:
-    """The places at which their tests may differ, and a row for each with its pixels and its cover there."""
+def _differences(parts: tuple[Part, ...]) -> tuple[Places, _Test]:
+    """The places at which their tests may differ, with a row for each part, in the references' colours."""
     first, *others = parts
     varies = first.cover == UNTOLD
     for part in others:
         varies |= (part.pixels != first.pixels) | (part.cover != first.cover)
     places = np.flatnonzero(varies)
-    pixels, cover = [part.pixels.take(places) for part in parts], [part.cover.take(places) for part in parts]
-    return places, np.stack(pixels), np.stack(cover)
+    tests = (_Test(part.pixels, part.own, part.doubtful, part.clear, part.unseen) for part in parts)
+    return places, _Test(*(np.stack([own.take(places) for own in kind]) for kind in zip(*tests, strict=True)))
 
 
 class Slot:
@@ -93,7 +86,7 @@ class Slot:
         self.parts = [part.within(zone.box) for part in parts]
         self.learned: dict[Part, Learned] = {}
         self.moving = np.zeros(zone.mask.shape, bool)
-        self._still, self._behind = cropped(still, self.box), cropped(behind, self.box)
+        self._still, self._behind = shared(cropped(still, self.box)), shared(cropped(behind, self.box))
         self._told = cropped(told, self.box)
         # Where the zones of a prop and a cycle overlap, their colours tell them apart.
         pairs = ((zone, other) if zone.kind == "prop" else (other, zone) for other in terms.zones)
@@ -111,7 +104,6 @@ class Slot:
             self._asked = zone.mask & ~cropped(terms.reach, self.box)
         self._tests: dict[Part, _Test] = {}
         self._rivalry: tuple[list[Part], Places, _Test] | None = None
-        self._masks: dict[bytes, Mask] = {}
 
     def look(self, pixels: Picture, open_: Mask) -> _Look:
         open_, profile = open_ & self._asked, self._terms.profile
@@ -119,15 +111,15 @@ class Slot:
         if (open_ & ~self._told).any():
             own |= ~self._told & ~self._far.holds(pixels) & solid(pixels, profile)
         under, maybe = np.zeros((2, *own.shape), bool)
-        for shared, colours, moving_colours in self._overlaps:
-            has_colour = shared & colours.holds(pixels) if shared.any() else shared
+        for both, colours, moving_colours in self._overlaps:
+            has_colour = both & colours.holds(pixels) if both.any() else both
             surely = has_colour & ~moving_colours.holds(pixels)
             beside = has_colour & grown(surely, BESIDE_PROP)
             if self.zone.kind == "phase":
                 under |= surely
                 maybe |= beside & ~self.moving & ~surely
             else:
-                under |= shared & ~beside
+                under |= both & ~beside
         return _Look(pixels, open_ & ~maybe, own & open_ & ~(under | maybe), under & open_)
 
     def watch(self, pixels: Picture, open_: Mask) -> None:
@@ -143,7 +135,7 @@ class Slot:
         best = None
         for part in self._contenders(look):
             against = self._against(part, look)
-            unseen = count(look.own & (part.cover == UNSEEN))
+            unseen = count(look.own & part.unseen)
             rank = (
                 (0, count(self._lacking(part, look)))
                 if may_grow and not against.any()
@@ -176,7 +168,7 @@ class Slot:
         for part in () if self._terms.trusting else self.parts:
             sure = self._against(part, look) & (look.own | part.own)
             expected = np.where(part.own, self.drawn(part), self._behind)
-            is_told = count(sure & look.own) > count(look.own & (part.cover == UNSEEN))
+            is_told = count(sure & look.own) > count(look.own & part.unseen)
             if is_told and is_blot(look.pixels[sure], expected[sure]):
                 return part
         return None
@@ -185,13 +177,14 @@ class Slot:
         return kept_in(self._tests, self._test, part).drawn
 
     def _test(self, part: Part) -> _Test:
-        drawn = self._terms.colours.apply(part.pixels, self.box.corner)
-        return _Test.of(drawn, part.cover, self._guessed(part))
+        drawn = shared(self._terms.colours.apply(part.pixels, self.box.corner))
+        return _Test(drawn, self._surely(part), part.doubtful, part.clear, part.unseen)
 
-    def _guessed(self, part: Part) -> Mask:
+    def _surely(self, part: Part) -> Mask:
         """Before an unknown backdrop, only what moves tells one phase from another."""
-        is_vague = 2 * count(part.own & self.moving) < count(self.moving)
-        return self.moving & ~self._told if is_vague else np.zeros_like(self.moving)
+        guessed = self.moving & ~self._told & (part.cover == UNTOLD)
+        is_vague = guessed.any() and 2 * count(part.own & self.moving) < count(self.moving)
+        return part.own | guessed if is_vague else part.own
 
     def _against(self, part: Part, look: _Look) -> Mask:
         return kept_in(self._tests, self._test, part).against(look.pixels, look.open, look.own, self._terms)
@@ -201,11 +194,14 @@ class Slot:
         if len(self.parts) < FEW_PARTS:
             return self.parts
         if not self._rivalry or self._rivalry[0] != self.parts:
-            places, pixels, cover = _differences(tuple(self.parts))
+            places, test = _differences(tuple(self.parts))
             y, x = np.divmod(places, self.box.width)
-            drawn = self._terms.colours.apply_at(pixels, x + self.box.x, y + self.box.y)
-            guessed = np.stack([self._guessed(part).take(places) for part in self.parts])
-            self._rivalry = self.parts[:], places, _Test.of(drawn, cover, guessed)
+            drawn = self._terms.colours.apply_at(test.drawn, x + self.box.x, y + self.box.y)
+            if (self.moving & ~self._told).any():
+                test = test._replace(
+                    surely=np.stack([self._surely(part).take(places) for part in self.parts])
+                )
+            self._rivalry = self.parts[:], places, test._replace(drawn=shared(drawn))
         _, places, test = self._rivalry
         pixels, open_, own = look.pixels.take(places), look.open.take(places), look.own.take(places)
         against = np.array([count(row) for row in test.against(pixels, open_, own, self._terms)])
@@ -240,7 +236,7 @@ class Slot:
         sure, actors = against & (look.own | part.own), self._terms.lingering
         if actors is not None and part.kind == "prop" and not (against & ~cropped(actors, self.box)).any():
             return True
-        if self._terms.trusting or count(sure) <= count(look.own & (part.cover == UNSEEN)):
+        if self._terms.trusting or count(sure) <= count(look.own & part.unseen):
             return False
         share = DAMAGED_SHARE * (part not in self.learned)  # two parts that are partly guessed seem nearer
         return bool(count(against) <= np.clip(share * part.area, *DAMAGED_PIXELS))
@@ -289,5 +285,4 @@ class Slot:
             new = self._lacking(known, look) | (shown & ~self._shown(known, look))
         elif learned:
             new = self.zone.mask
-        shown = self._masks.setdefault(np.packbits(shown).tobytes(), shown)  # a long run has few
-        return Layer(part, Sprite(self.box.x, self.box.y, self.drawn(part), shown), new)
+        return Layer(part, Sprite(self.box.x, self.box.y, self.drawn(part), shared(shown)), new)

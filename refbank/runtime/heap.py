@@ -4,7 +4,7 @@ import ctypes
 import sys
 from contextlib import suppress
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for them begin with M
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # glibc's names for them begin with M
 _KEPT_BYTES, _LARGEST_BLOCK = 96 * 2**20, 16 * 2**20
 
 
@@ -15,3 +15,4 @@ def keep_freed_memory() -> None:
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
             mallopt(_MMAP_THRESHOLD, _LARGEST_BLOCK)
+            mallopt(_ARENA_MAX, 1)  # or what the reading threads have freed would serve no other thread

@@ -8,9 +8,7 @@ import pytest
 from judging import REGRESSION, is_regression, judge, learned, new_kinds, numbered, played
 from worlds import bank_of, changed, dumps_of, write_frames
 
-from analyze.judge import footage, reference
-from analyze.judge.align import scores
-from analyze.judge.register import foregrounds
+from analyze.judge import picture_cache, reference
 from analyze.result import VERDICT_OF
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import FAULTS, SCENES, Variation, write_references
@@ -353,8 +351,7 @@ def test_only_dumps_that_triage_and_pixels_leave_open_are_embedded(demo_bank, mo
 
 def test_a_run_too_long_for_memory_gets_the_same_summary(demo_bank, monkeypatch):
     whole = summary_of(demo_bank, "PLAY-2", ELSEWHERE, "ghost")
-    monkeypatch.setattr(footage, "PICTURE_CACHE_BYTES", 2**20)
+    monkeypatch.setattr(picture_cache, "LATEST_BYTES", 2**20)
+    monkeypatch.setattr(picture_cache, "EARLIER_BYTES", 2**20)
     monkeypatch.setattr(reference, "POSE_BYTES", 2**20)
-    for module in (foregrounds, scores):
-        monkeypatch.setattr(module, "FOREGROUNDS_MB", 0.05)
     assert summary_of(demo_bank, "PLAY-2", ELSEWHERE, "ghost") == whole

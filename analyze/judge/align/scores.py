@@ -1,6 +1,5 @@
 """How well each pose of one reference fits a dump. Scores only choose what to draw."""
 
-from collections.abc import MutableMapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,6 @@ from analyze.judge.align.tally import Tally
 from analyze.judge.footage import Shot
 from analyze.judge.options import Rules
 from analyze.judge.reference import ACTOR_AREA, SCENERY_ALLOWANCES, Reference
-from analyze.judge.register.foregrounds import FOREGROUNDS_MB
 from analyze.judge.register.registration import BLANK, Registration
 from refbank.imaging.pixels import (
     COLOUR_TOLERANCE,
@@ -26,7 +24,7 @@ from refbank.imaging.pixels import (
 )
 from refbank.profile.props import front_prop, unlike_stage
 from refbank.profile.regions import prop_region
-from refbank.runtime.memory import kept_in, room_for
+from refbank.runtime.memory import kept_in
 
 Costs = NDArray[np.float32]  # one for each pose
 
@@ -58,7 +56,7 @@ class PoseScorer:
         self.reference, self.registration, self.rules = reference, registration, rules
         self.stage = reference.record.stage if reference.has_stage else None
         self._scores: dict[Shot, Score] = {}
-        self._foregrounds: MutableMapping[Shot, Sprite] = room_for(FOREGROUNDS_MB)
+        self._key = object()  # in the footage's cache, which must not hold on to the scorer
         # A stage's poses are told apart by more than a few levels, and dither on a moved stage is another.
         self._tolerance = max(rules.tolerance, COLOUR_TOLERANCE * reference.has_stage)
 
@@ -76,7 +74,7 @@ class PoseScorer:
         """Roughly, since the scenery is not known yet."""
         if self.stage is None:
             return self._foreground(shot)
-        return kept_in(self._foregrounds, self._foreground, shot)
+        return self.registration.footage.cache.get((shot.key, self._key), lambda: self._foreground(shot))
 
     def mismatches(self, view: Picture, foreground: Mask, shift: Offset) -> Costs:
         """For each pose, how many probes speak against it."""

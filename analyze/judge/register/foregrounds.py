@@ -1,17 +1,12 @@
 """What stands before the backdrop or on the stage, roughly, before the scenery is known."""
 
-from collections.abc import Callable, MutableMapping
 from functools import lru_cache
 
 import numpy as np
 
-from analyze.judge.footage import Shot
 from refbank.bank.reader import Bank
 from refbank.imaging.pixels import Box, Mask, Offset, Picture, Sprite, bounds, differs, grown, shifted
 from refbank.profile.props import BODY_REACH, body_of
-from refbank.runtime.memory import room_for
-
-FOREGROUNDS_MB = 48  # a long run's are found again as they are needed
 
 
 class Foregrounds:
@@ -21,13 +16,10 @@ class Foregrounds:
         self._bank, self._stage, self._at = bank, stage, at
         self._open, self._near = open_, grown(open_, BODY_REACH)
         self._last, self._mask = np.zeros((0, 0), np.uint32), np.zeros_like(open_)
-        self._found: MutableMapping[Shot, Sprite] = room_for(FOREGROUNDS_MB)
 
-    def of(self, shot: Shot, view: Callable[[Shot], Picture]) -> Sprite:
-        if shot not in self._found:
-            self._look_at(picture := view(shot))
-            self._found[shot] = Sprite.cut(picture, self._mask)
-        return self._found[shot]
+    def of(self, view: Picture) -> Sprite:
+        self._look_at(view)
+        return Sprite.cut(view, self._mask)
 
     def _look_at(self, view: Picture) -> None:
         changed = (

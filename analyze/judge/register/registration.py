@@ -107,7 +107,8 @@ class Registration:
         if (number, at) not in self._unlike:
             open_ = self.off_zones(number, at) & self._open
             self._unlike[number, at] = Foregrounds(self.bank, number, at, open_)
-        return self._unlike[number, at].of(shot, self.view)
+        finder = self._unlike[number, at]
+        return self.footage.cache.get((shot.key, finder), lambda: finder.of(self.view(shot)))
 
     def off_zones(self, number: int, at: Offset) -> Mask:
         if (number, at) not in self._off_zones:

@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
 
 import numpy as np
 
 from analyze.judge.align.scores import WHOLE, PoseScorer
 from analyze.judge.align.segments import Place, Segment
 from analyze.judge.footage import Shot
-from analyze.judge.reference import ACTOR_AREA
+from analyze.judge.reference import ACTOR_AREA, Reference
 from analyze.judge.register.landmarks import shift_by_shape
 from refbank.imaging.arrays import spread
 from refbank.imaging.pixels import Mask, Offset, Sprite, count, cropped, differs, grown, region, shifted
@@ -20,6 +19,7 @@ from refbank.parts.scenery import Scenery, find_scenery, plain_scenery
 from refbank.parts.sights import STILL_SIGHTS, Sight, Terms
 from refbank.parts.slots import Layer
 from refbank.profile.props import shows_panels
+from refbank.runtime.memory import shared
 
 NEAR_POSE = 4  # pixels, within which what has the reference's colour may be the actor's
 BEYOND = 128  # pixels, for which an actor may go on where the reference's view ends
@@ -47,14 +47,6 @@ class Setting:
             self._phases[key] = self.scenery.phases(_sight(segment, replace(place, cue=cue), self.scenery.at))
         return self._phases[key]
 
-    def sharing(self, other: "Setting") -> "Setting":
-        """With the other's pictures where they are equal: a scene may loop hundreds of times."""
-        pictures = ((name, own) for name, own in vars(other.scenery).items() if isinstance(own, np.ndarray))
-        same: dict[str, Any] = {
-            name: own for name, own in pictures if np.array_equal(own, getattr(self.scenery, name))
-        }
-        return replace(self, scenery=replace(self.scenery, **same))
-
 
 def setting_of(segment: Segment, known: Known) -> Setting:
     scorer, reference = segment.scorer, segment.reference
@@ -64,7 +56,7 @@ def setting_of(segment: Segment, known: Known) -> Setting:
     at = _stage_place(scorer, [place.frame.shot for place in staged])
     overlays, visible = _overlays(segment, staged), registration.visible & reference.layers.known
     for _, mask in (*overlays, *rules.ignored_in(visible.shape)):
-        visible = visible & ~mask
+        visible = shared(visible & ~mask)
     terms = replace(
         reference.terms, visible=visible, at=at, allowed=rules.allowed, colours=registration.colours
     )
@@ -79,11 +71,10 @@ def setting_of(segment: Segment, known: Known) -> Setting:
         dict.fromkeys(sights[p] for p in staged if scorer.at(p.frame.shot) == at and not p.instead)
     )
     if reference.has_parts:
-        usual, unsettled = reference.scenery
-        shift = reference.shift(at)
+        usual, shift = reference.scenery[0], reference.shift(at)
         if (unseen := ~shifted(reference.layers.known, shift) & visible).any():
             terms = replace(terms, reach=unseen & grown(shifted(reference.action, shift), BEYOND))
-        known = known.plus(*(part for part in unsettled if part.kind != "backdrop"), *reference.uncovered)
+        known = _with_own_parts(known, reference)
     else:
         usual = plain_scenery(reference.layers.plate, reference.layers.known, reference.terms)
         terms = Terms(
@@ -107,6 +98,12 @@ def setting_of(segment: Segment, known: Known) -> Setting:
         learned = [own for own in scenery.learned if unknown[own.box.slices].any()]
         scenery = replace(scenery, learned=learned)
     return Setting(scenery, sights, overlays, own_frames)
+
+
+@lru_cache(1)  # or each playing would keep copies of its own
+def _with_own_parts(known: Known, reference: Reference) -> Known:
+    unsettled = (part for part in reference.scenery[1] if part.kind != "backdrop")
+    return known.plus(*unsettled, *reference.uncovered)
 
 
 def own_setting(segment: Segment, frames: Sequence[int]) -> Setting:
@@ -172,7 +169,7 @@ def _sight(segment: Segment, place: Place, at: Offset) -> Sight:
         WHOLE * count(in_view), ACTOR_AREA
     )
     unused = np.broadcast_to(np.uint32(0), own.shape)
-    maybe, surely = (Sprite(box.x, box.y, unused, mask) for mask in (hiding, hiding & own))
+    maybe, surely = (Sprite(box.x, box.y, unused, shared(mask)) for mask in (hiding, hiding & own))
     return Sight(view, maybe, surely, is_sure and not registration.lossy)
 
 
@@ -189,7 +186,7 @@ def _overlays(segment: Segment, places: list[Place]) -> list[tuple[str, Mask]]:
             and differs(view, reference.frames.picture(int(reference.cues.frames[p.cue])))[mask].any()
             for p in spread(places, STILL_SIGHTS)
         ):
-            shown.append((overlay.name, mask))
+            shown.append((overlay.name, shared(mask)))
     return shown
 
 
