@@ -34,6 +34,7 @@ class _Seen:
     things: list[_Thing]
     refusal: str | None  # why nothing may be learned from it
     doubt: str | None  # why it is not validated, unless it is
+    scenes: frozenset[str] = frozenset()  # that it was held against
 
     @property
     def is_open(self) -> bool:
@@ -75,6 +76,9 @@ def study(
         seen.update(zip(some, looks, strict=True))
         judged_with.update(dict.fromkeys(some, known))
 
+    def is_outdated(run: Run) -> bool:
+        return not known.is_alike(judged_with[run], seen[run].scenes)
+
     known, seen, judged_with = usual, dict[Run, _Seen](), dict[Run, Known]()
     check(runs, "Analysing")
     # What is validated without any of the new parts is not judged again.
@@ -88,11 +92,11 @@ def study(
         open_ = sorted((run for run in seen if seen[run].is_open), key=lambda run: len(seen[run].things))
         if not open_:
             break
-        teachers = []
+        teachers, scenery = [], known.scenery
         for n, run in enumerate(reporter.track(open_, len(open_), "Learning")):
-            if seen[run].has_parts and judged_with[run] is not known:
+            if seen[run].has_parts and is_outdated(run):
                 # The next ones keep the other cores busy, in the hope that this one teaches them nothing.
-                check([own for own in open_[n:] if seen[own].has_parts][: options.jobs])
+                check([own for own in open_[n:] if seen[own].has_parts and is_outdated(own)][: options.jobs])
             own = seen[run]
             teachers += [run] * own.has_parts
             if own.is_open:  # if it is refused now, the runs after it may yet mend what it is held against
@@ -100,10 +104,11 @@ def study(
                 known = known.plus(*(fact for thing in own.things for fact in thing.facts))
             seen[run] = replace(own, things=[])
         found.groups = [own for own in novelties if any(group is own for group, _ in found._learned)]
-        known = usual.plus(*found.facts(found.groups))
+        if known.scenery != scenery:  # as it will be stored
+            known = usual.plus(*found.facts(found.groups))
         check(teachers, "Checking")
         if round_ == ROUNDS - 1 or not any(own.is_open for own in seen.values()):
-            check([run for run in seen if run not in teachers and run not in settled], "Checking")
+            check([run for run in seen if run not in settled and is_outdated(run)], "Checking")
     against = "Held against what the other runs show, it is not right."
     found.refused += [(run, f"{against} {own.refusal}") for run, own in seen.items() if own.refusal]
     found.unsettled = [(run, own.doubt) for run, own in seen.items() if own.doubt and not own.refusal]
@@ -127,4 +132,5 @@ def _look(run: Run, bank: Bank, options: Options, known: Known) -> _Seen:
         things,
         reason if ruling.is_regression and not options.trusting else None,
         None if ruling.is_validated else reason,
+        judged.scorers.scenes,
     )

@@ -8,6 +8,7 @@ import json
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -95,7 +96,7 @@ def part_from(png: bytes, kind: Kind, name: str = "", x: int = 0, y: int = 0) ->
 def packed_folder(folder: Path, bank: Bank) -> bytes:
     """As the bank keeps it, once it is seen to be whole."""
     files = {path.name: read_bytes(path) for path in accepted_files(folder)}
-    _facts(files, bank, folder)
+    _facts(files, bank, folder, is_checked=False)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data)
@@ -104,7 +105,9 @@ def packed_folder(folder: Path, bank: Bank) -> bytes:
 
 def unpacked_folder(data: bytes, bank: Bank) -> list[Fact]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return _facts({name: archive.read(name) for name in archive.namelist()}, bank, bank.folder)
+        return _facts(
+            {name: archive.read(name) for name in archive.namelist()}, bank, bank.folder, is_checked=True
+        )
 
 
 def _entry(fact: Fact, bank: Bank) -> dict[str, object]:
@@ -115,7 +118,7 @@ def _entry(fact: Fact, bank: Bank) -> dict[str, object]:
             scene = next(own.scene for own in bank.captures if own.stage == fact.stage)
             return {"scene": scene, "cycle": fact.cycle} if fact.cycle else {"scene": scene}
         case Pose():
-            return {key: value for key, value in vars(fact).items() if key != "part"}
+            return {key: value for key, value in vars(fact).items() if key not in ("source", "part")}
         case ColourTable():
             return {
                 "kind": "colours",
@@ -127,10 +130,10 @@ def _entry(fact: Fact, bank: Bank) -> dict[str, object]:
             return {"kind": "interlude", "keys": fact.keys}
 
 
-def _facts(files: Mapping[str, bytes], bank: Bank, folder: Path) -> list[Fact]:
+def _facts(files: Mapping[str, bytes], bank: Bank, folder: Path, is_checked: bool) -> list[Fact]:
     try:
         record = validated(_Accepted, json.loads(files[PARTS_RECORD]), folder / PARTS_RECORD)
-        return [_fact(entry, files, bank) for entry in record.parts]
+        return [_fact(entry, files, bank, is_checked) for entry in record.parts]
     except (KeyError, OSError, ValueError, Image.DecompressionBombError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise RefbankError(
@@ -139,7 +142,7 @@ def _facts(files: Mapping[str, bytes], bank: Bank, folder: Path) -> list[Fact]:
         ) from error
 
 
-def _fact(entry: _Entry, files: Mapping[str, bytes], bank: Bank) -> Fact:
+def _fact(entry: _Entry, files: Mapping[str, bytes], bank: Bank, is_checked: bool) -> Fact:
     match entry.kind:
         case "colours":
             return ColourTable(entry.pairs)
@@ -147,9 +150,10 @@ def _fact(entry: _Entry, files: Mapping[str, bytes], bank: Bank) -> Fact:
             return Pace(entry.rate, entry.scene, entry.points)
         case "interlude":
             return Interlude(entry.keys)
-    part = part_from(files[entry.file], entry.kind, entry.name, entry.x, entry.y)
+    decode = partial(part_from, files[entry.file], entry.kind, entry.name, entry.x, entry.y)
     if entry.kind == "pose":
-        return Pose(part, entry.scene or "", entry.variant, entry.start, entry.end, entry.is_outline)
+        source = decode if is_checked else decode()
+        return Pose(source, entry.scene or "", entry.variant, entry.start, entry.end, entry.is_outline)
     stages = [own.stage for own in bank.captures if own.scene == entry.scene and own.stage is not None]
     stage = (stages or [0])[0] if entry.scene else None  # the first stage is the main one
-    return replace(part, stage=stage, cycle=entry.cycle)
+    return replace(decode(), stage=stage, cycle=entry.cycle)

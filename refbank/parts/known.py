@@ -1,6 +1,7 @@
 """All that the bank knows beside its scenes' own frames."""
 
 import json
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from refbank.files.npy import packed_arrays, unpacked_arrays
+from refbank.imaging.arrays import distinct
 from refbank.imaging.pixels import Picture, count
 from refbank.parts.part import UNSEEN, Kind, Part, clashes, merged
 
@@ -18,12 +20,16 @@ SAME_CYCLE = 0.3  # of a phase's pixels differ, at most, from the nearest other 
 class Pose:
     """A picture of a scene that its reference lacks: a random branch, or a frame between sparse ones."""
 
-    part: Part
+    source: Part | Callable[[], Part]  # a bank's are decoded only when their scene plays
     scene: str
     variant: str
     start: float  # when it shows, in the reference's time
     end: float
     is_outline: bool = False  # it is the pose that shows then, with more of it known
+
+    @cached_property
+    def part(self) -> Part:
+        return self.source if isinstance(self.source, Part) else self.source()
 
 
 @dataclass(frozen=True)
@@ -76,9 +82,16 @@ class Known:
 
     @cached_property
     def colours(self) -> Picture:
-        return np.unique(
-            np.concatenate([np.zeros(1, np.uint32), *(np.unique(p.pixels) for p in self.scenery)])
-        )
+        return distinct(np.concatenate([np.zeros(1, np.uint32), *(part.colours for part in self.scenery)]))
+
+    def is_alike(self, other: "Known", scenes: Collection[str]) -> bool:
+        """Whether the two draw and time these scenes in the same way."""
+
+        def facts(known: Known) -> list[Fact]:
+            own = (fact for fact in known.accepted if getattr(fact, "scene", None) in (None, *scenes))
+            return [*known.scenery, *(fact for fact in own if not isinstance(fact, Interlude))]
+
+        return facts(self) == facts(other)
 
     def plus(self, *facts: Fact) -> Self:
         if not facts:

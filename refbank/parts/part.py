@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from refbank.imaging.arrays import distinct
 from refbank.imaging.pixels import Box, Bytes, Mask, Picture, Sprite, blobs, count, grown, shifted
 
 # What a part does at a pixel. These are also the alpha values of its PNG file.
@@ -72,6 +73,10 @@ class Part:
             if (piece & near[box.slices]).any():
                 unknown[box.slices] |= piece
         return unknown & grown(self.own, GOES_ON) if unknown.any() else unknown
+
+    @cached_property
+    def colours(self) -> Picture:
+        return distinct(self.pixels)
 
     @cached_property
     def area(self) -> int:

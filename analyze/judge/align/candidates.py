@@ -36,6 +36,11 @@ class Scorers:
     def retriever(self, scorer: PoseScorer) -> Retriever:
         return kept_in(self._retrievers, Retriever, scorer)
 
+    @property
+    def scenes(self) -> frozenset[str]:
+        """Those that were asked about."""
+        return frozenset(self.bank.captures[capture].scene for capture in self._terms)
+
     def of_each_screen(self) -> Iterator[PoseScorer]:
         """For each size and stage in the bank that fits the dumps, one capture's."""
         kinds = {
