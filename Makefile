@@ -3,15 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 
-.PHONY: demo test lint score
+.PHONY: demo test lint score browsers
 
 demo: $(VENV)/.installed
 	$(BIN)/refbank demo
 
-test: $(VENV)/.installed-dev
-	.ci/install-chromium $(BIN)/python
-	.ci/install-firefox
+test: $(VENV)/.installed-dev browsers
+	@command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+browsers:
+	.ci/install-browsers
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -20,7 +22,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports --no-cache
 
 score: $(VENV)/.installed-dev
-	$(BIN)/python .ci/hold_scores.py
+	$(BIN)/python .ci/hold_scores.py $(CORPORA)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("refbank needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -1,6 +1,7 @@
 """Score the installed refbank on a quick cut of each corpus, and fail where it falls short.
 
 The corpora show art that may not be redistributed, so they live beside the checkout, if at all.
+Arguments name the generated ones to score, such as `castaway`. The recorded ones always are.
 """
 
 import json
@@ -27,10 +28,10 @@ CAUGHT = {"faulty_blamed": 0.9, "healthy_validated": 0.85}
 # Each generator's arguments, the scorer's, and what else is asked. With no flag, a fault between sparse
 # frames is only new, so the field corpus is asked for regressions with the allowances that it needs.
 GENERATED = {
-    "make_castaway.py": (["--quick"], ["--teach", "all"], NAMED),
-    "make_damage.py": ([], [], {}),
-    "make_field.py": ([], ["--allow", "motion", "--allow", "pace"], CAUGHT),
-    "make_reports.py": ([], [], {}),
+    "castaway": (["--quick"], ["--teach", "all"], NAMED),
+    "damage": ([], [], {}),
+    "field": ([], ["--allow", "motion", "--allow", "pace"], CAUGHT),
+    "reports": ([], [], {}),
 }
 RECORDED = ["ps1-suite", "acid2", "mealybug", "mgba-cinema", "pngsuite-tiny"]
 AT_ONCE = 2  # corpora, since a generator keeps only one core busy
@@ -69,10 +70,10 @@ def shortfalls_on(corpus: Path, work: Path, asked_too: dict[str, float], *flags:
     return [*short, *result["misses"]] if short else []
 
 
-def generated(script: str) -> list[str]:
-    flags, scoring, asked_too = GENERATED[script]
+def generated(name: str) -> list[str]:
+    flags, scoring, asked_too = GENERATED[name]
     with tempfile.TemporaryDirectory() as scratch:
-        run(script, corpus := Path(scratch, "corpus"), *flags)
+        run(f"make_{name}.py", corpus := Path(scratch, "corpus"), *flags)
         cut_down(corpus)
         return shortfalls_on(corpus, Path(scratch, "work"), asked_too, *scoring)
 
@@ -87,7 +88,7 @@ def main() -> None:
         print(f"Not scored: there are no corpora in {CORPORA}.")
         return
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        found = [pool.map(generated, GENERATED), pool.map(recorded, RECORDED)]
+        found = [pool.map(generated, sys.argv[1:] or GENERATED), pool.map(recorded, RECORDED)]
         misses = [miss for results in found for own in results for miss in own]
     if misses:
         sys.exit("\n".join(["Misses:", *misses]))

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,6 +16,13 @@ def private_cache(tmp_path_factory):
         patch.setenv("REFBANK_CACHE", os.fspath(tmp_path_factory.mktemp("cache")))
         patch.delenv("REFBANK_BANK", raising=False)
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def settled_heap():
+    """Or each collection would search all that earlier modules have imported, such as torch."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -58,7 +66,9 @@ def world(small_world, tmp_path):
 @pytest.fixture(scope="session")
 def healthy_run(tmp_path_factory):
     """A correct run of FISHING-1. Tests must not change it."""
+    from commands import BRISK
+
     from refbank.demo import write_run
 
-    write_run(run := tmp_path_factory.mktemp("healthy") / "fishing-1", "FISHING-1")
+    write_run(run := tmp_path_factory.mktemp("healthy") / "fishing-1", "FISHING-1", BRISK)
     return run

@@ -29,7 +29,7 @@ def room_for(size: int) -> LRUCache[Any, Any]:
 
 def shared(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
     """It, or an equal one that is in use, read-only. A scene may play hundreds of times in one run."""
-    content = np.packbits(array) if array.dtype == bool else np.ascontiguousarray(array)
+    content = np.packbits(array.view(np.bool_)) if array.dtype == bool else np.ascontiguousarray(array)
     with _sharing:
         other = _shared.setdefault((array.shape, array.dtype, zlib.crc32(content.data)), array)
     kept = other if other is array or np.array_equal(other, array) else array

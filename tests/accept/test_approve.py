@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from commands import analyze, build, contents, finish, killed_at, redraw, refbank, start
+from commands import analyze, brisk, build, contents, finish, killed_at, redraw, refbank, start
 from worlds import dumps_of, story_of, write_frames
 
-from refbank.demo import SCENES, Variation, play, write_run
+from refbank.demo import Variation, play, write_run
 from refbank.imaging.pictures import encode_png, read_picture
 
 
 def approve(world, *args):
-    return refbank("approve", *args, "--bank", world / ".refbank")
+    return refbank("approve", *args, "--bank", world / ".refbank", "--jobs", 1)
 
 
 def numbers(folder):
@@ -39,7 +39,7 @@ CAPTURES = {
 @pytest.fixture
 def changed_run(tmp_path):
     """FISHING-1 with mirrored actors, which its author now wants."""
-    write_run(run := tmp_path / "new-look", "FISHING-1", fault="mirrored")
+    write_run(run := tmp_path / "new-look", "FISHING-1", brisk("FISHING-1"), fault="mirrored")
     return run
 
 
@@ -52,7 +52,7 @@ def test_an_approved_run_is_validated_and_has_lost_its_lead_in_and_tail(
     world, tmp_path, scene, fault, capture
 ):
     changes, redrawn = CAPTURES[capture]
-    look, run = replace(SCENES[scene].look, **changes), tmp_path / "run"
+    look, run = brisk(scene, **changes), tmp_path / "run"
     write_run(run, scene, look, fault)
     write_run(bare := tmp_path / "bare", scene, replace(look, wipe=0, black_tail=0))
     if redrawn:
@@ -71,26 +71,26 @@ def test_an_approved_run_is_validated_and_has_lost_its_lead_in_and_tail(
 
 
 def test_a_scene_without_a_stage_can_be_approved(world, tmp_path):
-    write_run(run := tmp_path / "run", "REST-2", Variation(crop=True, colours_15_bit=True))
+    write_run(run := tmp_path / "run", "REST-2", brisk("REST-2", crop=True, colours_15_bit=True))
     assert approve(world, run).exit_code == 0
     assert numbers(world / "REST-2")[0] == Variation().lead_in
     assert analyze(run, world).summary["verdict"] == "validated"
 
 
 def test_an_approved_scene_catches_bugs_and_its_neighbours_still_pass(world, tmp_path, healthy_run):
-    write_run(tmp_path / "good", "PLAY-2")
-    first_bad = write_run(tmp_path / "bad", "PLAY-2", fault="no_legs")
+    write_run(tmp_path / "good", "PLAY-2", brisk("PLAY-2"))
+    first_bad = write_run(tmp_path / "bad", "PLAY-2", brisk("PLAY-2"), fault="no_legs")
     approve(world, tmp_path / "good")
     bad = analyze(tmp_path / "bad", world)
     assert (bad.exit_code, bad.summary["first_bad_frame"]) == (1, first_bad)
     assert analyze(healthy_run, world, "--out", tmp_path / "out").exit_code == 0
 
 
-def test_an_approved_variant_lets_no_fault_pass_for_motion_between_its_frames(world, tmp_path, healthy_run):
+def test_an_approved_variant_lets_no_fault_pass_for_motion_between_its_frames(world, tmp_path):
     write_run(run := tmp_path / "run", "FISHING-1", Variation(interval=24))
     assert "needs no approval" in approve(world, run).stderr
     between = "frames/frame_00132.png"  # a moment that the variant lacks
-    picture = read_picture(healthy_run / between)
+    picture = dumps_of("FISHING-1")[132].copy()
     empty = next(dump.picture for dump in play("FISHING-1", fault="no_actors") if dump.number == 132)
     feet = np.nonzero(picture != empty)[0].max() - 3
     picture[feet:] = empty[feet:]
@@ -100,8 +100,8 @@ def test_an_approved_variant_lets_no_fault_pass_for_motion_between_its_frames(wo
 
 
 def test_a_sparse_run_as_a_scenes_only_reference_gets_a_warning(world, tmp_path):
-    write_run(tmp_path / "run", "PLAY-2")
-    assert "Its dumps are 12 frames apart" in approve(world, tmp_path / "run", "--dry-run").stderr
+    write_run(tmp_path / "run", "PLAY-2", brisk("PLAY-2"))
+    assert "Its dumps are 24 frames apart" in approve(world, tmp_path / "run", "--dry-run").stderr
 
 
 def test_a_dry_run_says_what_would_be_added_and_changes_nothing(world, tmp_path, changed_run):
@@ -109,7 +109,7 @@ def test_a_dry_run_says_what_would_be_added_and_changes_nothing(world, tmp_path,
     result = approve(world, changed_run, "--dry-run")
     assert f"the variant new-look of FISHING-1, in {world / 'FISHING-1/variants/new-look'}" in result.stdout
     assert "Frames 96 to" in result.stdout
-    assert "Left out: 8 before, 0 after" in result.stdout
+    assert "Left out: 4 before, 0 after" in result.stdout
     assert "runs like it will pass" in result.stderr
     assert contents(tmp_path, skip=()) == before
 
@@ -142,8 +142,8 @@ def test_an_approval_outlives_the_bank(world, changed_run):
 
 def test_undo_takes_the_latest_approval_and_never_a_reference(world, tmp_path):
     assert "Nothing in" in approve(world, "--undo").stderr
-    write_run(tmp_path / "day", "PLAY-2")
-    write_run(tmp_path / "night", "PLAY-2", Variation(night=True))
+    write_run(tmp_path / "day", "PLAY-2", brisk("PLAY-2"))
+    write_run(tmp_path / "night", "PLAY-2", brisk("PLAY-2", night=True))
     approve(world, tmp_path / "day")
     approve(world, tmp_path / "night")
     for target in (["--scene", "FISHING-1"], [world / "FISHING-1"]):
@@ -167,7 +167,7 @@ def test_a_variant_is_never_overwritten(world, tmp_path, changed_run):
 @pytest.mark.parametrize("scene", ["FISHING-1", "PLAY-2"])
 @pytest.mark.parametrize("fault", ["black", "title", "ocean"])
 def test_a_run_with_no_scene_is_refused(world, tmp_path, scene, fault):
-    write_run(tmp_path / "run", scene, fault=fault)
+    write_run(tmp_path / "run", scene, brisk(scene), fault)
     before = contents(world)
     result = approve(world, tmp_path / "run")
     assert (result.exit_code, "no frames of a scene" in result.stderr) == (2, True)
@@ -207,17 +207,17 @@ def test_a_name_cannot_leave_the_references_or_hide_in_them(world, tmp_path, hea
     ("folder", "scene"), [("play_02", "PLAY-2"), ("a+b #1 50%&<i>", "a+b #1 50%&_i_"), ("海-1",) * 2]
 )
 def test_a_bare_run_is_named_by_its_folder(world, tmp_path, folder, scene):
-    write_run(run := tmp_path / folder, "PLAY-2", Variation(result_json=False))
+    write_run(run := tmp_path / folder, "PLAY-2", brisk("PLAY-2", result_json=False))
     assert approve(world, run).exit_code == 0
     summary = analyze(run, world).summary
     assert (summary["scene"], summary["verdict"]) == (scene, "validated")
 
 
 def test_first_and_last_choose_the_dumps_and_unreadable_ones_are_named(world, changed_run):
-    (changed_run / "frames/frame_00132.png").write_bytes(b"")
-    result = approve(world, changed_run, "--first", 120, "--last", 168)
-    assert numbers(world / "FISHING-1/variants/new-look") == [120, 144, 156, 168]
-    assert "frame_00132.png" in result.stderr
+    (changed_run / "frames/frame_00168.png").write_bytes(b"")
+    result = approve(world, changed_run, "--first", 120, "--last", 216)
+    assert numbers(world / "FISHING-1/variants/new-look") == [120, 144, 192, 216]
+    assert "frame_00168.png" in result.stderr
     assert "Take that back first" in approve(world, changed_run, "--first", 96).stderr
 
 
@@ -285,7 +285,7 @@ def test_only_the_scenes_own_segment_is_approved(world, tmp_path):
     ],
 )
 def test_what_would_let_broken_runs_pass_needs_force(world, tmp_path, fault, flags, why):
-    write_run(run := tmp_path / "run", "FISHING-1", fault=fault)
+    write_run(run := tmp_path / "run", "FISHING-1", brisk("FISHING-1"), fault=fault)
     before, refused = contents(world), approve(world, run, *flags)
     assert (refused.exit_code, why in refused.stderr, contents(world)) == (2, True, before)
     forced = approve(world, run, *flags, "--force")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import redraw
+from commands import brisk, redraw
 from deciding import saved
 from playwright.sync_api import expect
 from worlds import dumps_of, joined, write_frames
@@ -60,7 +60,7 @@ def test_a_box_dragged_on_upscaled_and_bordered_dumps_is_ignored_in_the_referenc
         picture[200:210, 20:50] = 0xFF00FF
         return np.pad(picture.repeat(2, 0).repeat(2, 1), 16)
 
-    write_run(project.runs / "clock", "PLAY-1")
+    write_run(project.runs / "clock", "PLAY-1", brisk("PLAY-1"))
     redraw(project.runs / "clock", with_clock)
     assert project.analyze("clock").exit_code == 1
     page = visit(project.root / "clock" / "vision-review.html", viewport={"width": 1280, "height": 1100})

@@ -227,6 +227,15 @@ def test_a_damaged_folder_is_named_and_gives_no_verdict(taught, runs, damage):
     assert summary(runs / "night", taught) is None
 
 
+def test_a_poses_picture_is_checked_by_the_build_though_it_is_decoded_only_when_it_plays(taught):
+    record = json.loads((path := folders(taught)[0] / "parts.json").read_text())
+    record["parts"].append({"kind": "pose", "file": "pose-99.png", "scene": "PLAY-1"})
+    path.write_text(json.dumps(record))
+    path.with_name("pose-99.png").write_bytes(next(path.parent.glob("*.png")).read_bytes()[:80])
+    result = build(taught)
+    assert (result.exit_code, "are damaged" in result.stderr) == (2, True), result.output
+
+
 def test_a_bank_without_its_references_cannot_learn(world, runs, tmp_path):
     (tmp_path / "ci").mkdir()
     bank = (world / ".refbank").rename(tmp_path / "ci" / "bank")

@@ -58,6 +58,7 @@ def project(tmp_path, monkeypatch, capsys):
 
 
 OPTIONS = ["-p", "refbank.pytest_plugin", "-p", "no:hypothesispytest", "--tb=short", "--assert=plain", "-s"]
+OPTIONS += ["-p", "no:unraisableexception"]  # which collects all garbage five times
 REFERENCES = Path("regtest-references")
 
 

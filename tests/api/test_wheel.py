@@ -1,12 +1,15 @@
-"""The package as a user installs it: no checkout, no torch, no model hub."""
+"""The package as a newcomer installs it, with no checkout, torch or model hub, and its demo."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
 import venv
 from pathlib import Path
+
+from output_schemas import read_valid
+
+from refbank.demo import DEMO_RUNS
 
 CHECKOUT = Path(__file__).parents[2]
 USERS_TEST = """
@@ -30,19 +33,23 @@ def run(*command, cwd, **settings):
 def test_the_installed_wheel_runs_the_demo_and_the_fixture(tmp_path):
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist", CHECKOUT, cwd=tmp_path)
     (wheel,) = (tmp_path / "dist").glob("*.whl")
-    venv.create(tmp_path / "env", with_pip=True)
+    venv.create(tmp_path / "env")
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(scripts / "python", "-m", "pip", "install", "--quiet", "--no-compile", wheel, "pytest", cwd=tmp_path)
-    assert "torch==" not in run(scripts / "python", "-m", "pip", "freeze", cwd=tmp_path)
+    pip = sys.executable, "-m", "pip", "--python", scripts / "python"
+    run(*pip, "install", "--quiet", "--no-compile", wheel, "pytest", cwd=tmp_path)
+    assert not list((tmp_path / "env").glob("**/site-packages/torch"))
 
     offline = {"HF_HUB_OFFLINE": "1", "REFBANK_CACHE": str(tmp_path / "cache")}
     printed = run(scripts / "refbank", "demo", "demo", cwd=tmp_path, **offline)
 
-    summaries = list((tmp_path / "demo").rglob("vision-summary.json"))
-    verdicts = {json.loads(path.read_text("utf-8"))["verdict"] for path in summaries}
-    assert {"validated", "visually_close_semantically_wrong"} <= verdicts
-    assert all(path.with_name("vision-review.html").is_file() for path in summaries)
-    assert ".html" in printed
+    first = read_valid(tmp_path / "demo/reports/vision-batch.json")["runs"]
+    modes = {own["run"]: own["summary"]["dominant_failure_mode"] for own in first}
+    assert modes == {own.name: own.mode for own in DEMO_RUNS}
+    assert {"none", "new_content", "content_missing"} <= set(modes.values())
+    assert all((tmp_path / "demo/reports" / name / "vision-review.html").is_file() for name in modes)
+    again = read_valid(tmp_path / "demo/reports/after-learning/vision-summary.json")
+    assert (modes[again["run"]], again["verdict"]) == ("new_content", "validated")
+    assert all(words in printed for words in (".html", "the night backdrop", "Judged again, it is validated"))
     assert "--expected-scene" in run(scripts / "analyze-run", "--help", cwd=tmp_path)
 
     (tmp_path / "test_game.py").write_text(USERS_TEST)

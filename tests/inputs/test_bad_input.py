@@ -218,7 +218,7 @@ def test_a_capture_of_the_wrong_size_never_passes(small_world, run, size, named)
     assert (result.exit_code in (1, 3), result.summary["coverage"]) == (True, 0)
 
 
-@pytest.mark.parametrize("part", [slice(20, 21), slice(20, 30), slice(25, None)])
+@pytest.mark.parametrize("part", [slice(10, 11), slice(10, 15), slice(13, None)])
 def test_dumps_that_shrink_within_the_scene_never_pass(small_world, run, part):
     for path in dumps_of(run)[part]:
         path.write_bytes(encode_png(SIZES["one pixel"](read_picture(path))))

@@ -1,24 +1,18 @@
 """Judging and learning in memory, so that tests can teach a bank that they share and leave it as it is."""
 
-import tempfile
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 from hypothesis import HealthCheck, Phase, settings
-from worlds import write_frames
+from worlds import run_of, studied
 
-from analyze.accept.learning import study
 from analyze.judge import Options
 from analyze.judge import judge as judge_run
 from refbank.bank.reader import Bank
-from refbank.demo import write_run
+from refbank.demo import SCENES, play
 from refbank.imaging.pixels import channels, from_channels
-from refbank.inputs.runs import RunRecord, load_run
 from refbank.parts.known import Known
 from refbank.parts.library import known_of
-from refbank.runtime.progress import Reporter
 
 REGRESSION = "visually_close_semantically_wrong"
 BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) // 2 - 4
@@ -43,38 +37,22 @@ def seeded(examples):
     )
 
 
-@contextmanager
-def written(pictures, **record):
-    with tempfile.TemporaryDirectory() as folder:
-        write_frames(Path(folder, "run"), pictures)
-        yield replace(load_run(Path(folder, "run")), record=RunRecord(**record))
-
-
 def judged(bank, run, **options):
     bank, known = (bank.bank, bank.known) if isinstance(bank, Taught) else (bank, None)
     return judge_run(run, bank, Options(**options), None, known)
 
 
 def judge(bank, pictures, scene, boot="", **options):
-    with written(pictures, boot_string=boot) as run:
-        return judged(bank, run, expected_scene=scene, **options).analysis.summary
+    return judged(bank, run_of(pictures, boot_string=boot), expected_scene=scene, **options).analysis.summary
 
 
 def played(bank, scene, look=None, fault=None, **options):
     """The summary of a run of the demo's world, and the first dump that shows its fault."""
-    with tempfile.TemporaryDirectory() as folder:
-        first_bad = write_run(Path(folder, "run"), scene, look, fault)
-        return judged(bank, load_run(Path(folder, "run")), **options).analysis.summary, first_bad
-
-
-def studied(bank, *runs, **options):
-    """Each run is (scene, pictures)."""
-    with tempfile.TemporaryDirectory() as folder:
-        loaded = []
-        for n, (scene, pictures) in enumerate(runs):
-            write_frames(Path(folder, str(n)), pictures)
-            loaded.append(replace(load_run(Path(folder, str(n))), record=RunRecord(scene=scene)))
-        return study(loaded, bank, Options(**options), Reporter())
+    dumps, look = list(play(scene, look, fault)), look or SCENES[scene].look
+    record = {"boot_string": look.boot_string, "exit_code": look.exit_code, "timed_out": look.timed_out}
+    run = run_of({dump.number: dump.picture for dump in dumps}, scene=scene, **record)
+    first_bad = next((dump.number for dump in dumps if dump.faulty), None)
+    return judged(bank, run, **options).analysis.summary, first_bad
 
 
 def learned(bank, *runs, **options):

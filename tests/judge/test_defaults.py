@@ -15,14 +15,14 @@ from judging import (
     new_kinds,
     numbered,
     painted,
-    written,
 )
-from worlds import bank_of, changed, dumps_of
+from worlds import bank_of, changed, dumps_of, write_frames
 
 from refbank.demo import SCENES, Variation
 from refbank.demo.cast import pip
 from refbank.demo.shots import Shot
 from refbank.imaging.pixels import Box
+from refbank.inputs.runs import load_run
 from refbank.profile.model import find_profile
 
 LOGO, LAMP, BOX, PANEL = np.s_[16:32, 40:88], np.s_[2:10, 100:120], np.s_[80:92, 30:80], np.s_[:12, :40]
@@ -135,11 +135,11 @@ def test_a_fault_of_time_is_not_validated(banks, scene, step, ticks):
 
 
 @pytest.mark.parametrize("lost", [1, 10])
-def test_empty_dumps_inside_the_scene_are_a_gap_in_the_proof(banks, lost):
-    with written(dumps(GAMES["ROOM-1"])) as run:
-        for dump in run.dumps[12 : 12 + lost]:
-            dump.path.write_bytes(b"")
-        summary = judged(banks["ROOM-1"], run, expected_scene="ROOM-1").analysis.summary
+def test_empty_dumps_inside_the_scene_are_a_gap_in_the_proof(banks, tmp_path, lost):
+    write_frames(tmp_path / "run", dumps(GAMES["ROOM-1"]))
+    for dump in (run := load_run(tmp_path / "run")).dumps[12 : 12 + lost]:
+        dump.path.write_bytes(b"")
+    summary = judged(banks["ROOM-1"], run, expected_scene="ROOM-1").analysis.summary
     assert (summary.verdict, len(summary.unreadable_frames)) == ("inconclusive", lost)
 
 

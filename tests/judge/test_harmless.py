@@ -5,8 +5,8 @@ from random import Random
 
 import numpy as np
 import pytest
-from judging import dithered, is_regression, judge, learned
-from worlds import changed, dumps_of
+from judging import dithered, judge
+from worlds import changed, dumps_of, studied
 
 from refbank.demo import FAULTS, SCENES, Variation
 
@@ -48,11 +48,8 @@ def drawn(seed, scenes):
 
 def assert_harmless(bank, scene, look, path):
     pictures = changed(dumps_of(scene, look), CAPTURE_PATHS[path])
-    summary = judge(bank, pictures, scene)
-    assert not is_regression(summary), summary.reason
-    if summary.verdict != "validated":
-        summary = judge(learned(bank, (scene, pictures)), pictures, scene)
-    assert summary.verdict == "validated", summary.reason
+    found = studied(bank, (scene, pictures))  # which refuses a regression, and judges again what it learns
+    assert not found.refused + found.unsettled
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from commands import brisk
 from judging import REGRESSION, is_regression, judge, learned, new_kinds, numbered, played
 from worlds import bank_of, changed, dumps_of, write_frames
 
@@ -15,7 +16,7 @@ from refbank.demo import FAULTS, SCENES, Variation, write_references
 from refbank.demo.shots import Shot
 from refbank.imaging.pixels import bounds, count, shifted
 
-PS1 = Variation(crop=True, colours_15_bit=True)
+PS1 = Variation(crop=True, colours_15_bit=True, interval=24)
 ELSEWHERE = replace(PS1, night=True, clouds=4, offset=(-40, 14), raft=3, telemetry=True)
 ON_ACTORS = ("hole", "no_legs", "clipping", "mirrored", "displaced", "recoloured", "freeze", "no_actors")
 LOCATED = ("content_missing", "content_extra", "content_changed", "displaced", "wrong_colours")
@@ -92,10 +93,10 @@ def test_a_finding_has_the_very_box_and_pixel_count(demo_bank):
     ],
 )
 def test_an_allowed_variation_is_named_and_strict_fails_it(demo_bank, change, name):
-    bank = knowing(demo_bank, "FISHING-1", Variation(**change))
-    summary = summary_of(bank, "FISHING-1", Variation(**change))
+    bank = knowing(demo_bank, "FISHING-1", look := Variation(interval=24, **change))
+    summary = summary_of(bank, "FISHING-1", look)
     assert (summary.verdict, [variation.name for variation in summary.variations]) == ("validated", [name])
-    strict = summary_of(bank, "FISHING-1", Variation(**change), strict=True)
+    strict = summary_of(bank, "FISHING-1", look, strict=True)
     assert strict.verdict == REGRESSION
 
 
@@ -220,10 +221,9 @@ def test_one_bad_dump_is_enough(demo_bank):
     ids=["1x1", "top", "right", "upside-down", "mirrored", "squeezed", "black-side", "black-rows"],
 )
 def test_a_spoiled_picture_never_passes(demo_bank, spoil):
-    pictures = changed(dumps_of("PLAY-2"), lambda picture: np.ascontiguousarray(spoil(picture)))
-    assert (
-        judge(knowing(demo_bank, "PLAY-2", SCENES["PLAY-2"].look), pictures, "PLAY-2").verdict != "validated"
-    )
+    look = brisk("PLAY-2")
+    pictures = changed(dumps_of("PLAY-2", look), lambda picture: np.ascontiguousarray(spoil(picture)))
+    assert judge(knowing(demo_bank, "PLAY-2", look), pictures, "PLAY-2").verdict != "validated"
 
 
 def test_a_stage_that_jumps_in_the_middle_of_a_run_fails(demo_bank):
@@ -237,7 +237,7 @@ def test_a_stage_that_jumps_in_the_middle_of_a_run_fails(demo_bank):
 def test_a_bank_of_one_scene_tells_right_from_wrong(tmp_path, scene):
     write_references(tmp_path, [scene])
     bank = build_bank(BuildRequest(tmp_path, embedder="builtin")).bank
-    look = replace(SCENES[scene].look, crop=True, colours_15_bit=True)
+    look = replace(SCENES[scene].look, crop=True, colours_15_bit=True, interval=24)
     for healthy in (look, replace(look, night=True)):
         summary = summary_of(bank, scene, healthy)
         assert not is_regression(summary), (healthy.night, summary.reason)

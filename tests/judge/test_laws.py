@@ -18,9 +18,10 @@ import pytest
 from games import court, doors, dumps, room, scroller
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from judging import dithered, is_regression, judge, learned, seeded, studied
-from worlds import bank_of, changed, dumps_of, taught
+from judging import dithered, is_regression, judge, learned, seeded
+from worlds import bank_of, changed, dumps_of, studied, taught
 
+from analyze.accept import learning
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import SCENES, Variation, write_references
 
@@ -168,6 +169,18 @@ def test_acceptance_a_second_time_finds_nothing(tmp_path):
     assert judge(bank, run[1], run[0]).dominant_failure_mode == "new_content"
     again = studied(taught(bank, run), run)
     assert (again.groups, again.refused, again.unsettled) == ([], [], [])
+
+
+def test_acceptance_for_one_scene_has_no_other_scenes_run_judged_again(games, monkeypatch):
+    judged, judge_run = [], learning.judge
+    monkeypatch.setattr(
+        learning, "judge", lambda run, *rest: judged.append(run.name) or judge_run(run, *rest)
+    )
+    runs = [(scene, dumps(GAMES[scene], step=3, phase=1)) for scene in ("ROOM-1", "COURT-1", "ROOM-1")]
+    found = studied(games[4], *runs)
+    assert sorted(own.runs for own in found.groups if own.kind == "between") == [["0", "2"], ["1"]]
+    assert not found.refused + found.unsettled
+    assert sorted(judged) == ["0", "0", "1", "1", "2", "2"]  # before learning, and after
 
 
 def test_acceptance_is_refused_to_a_regression(demo_bank):

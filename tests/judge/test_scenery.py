@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from judging import REGRESSION, is_regression, judge, learned, new_kinds, numbered, studied
-from worlds import bank_of, changed, dumps_of, judgement_of
+from judging import REGRESSION, is_regression, judge, learned, new_kinds, numbered
+from worlds import bank_of, changed, dumps_of, judgement_of, studied
 
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import SCENES, Variation, paint, screens, write_references
@@ -205,8 +205,8 @@ def test_what_only_looks_like_an_overlay_later_on_is_wrong(demo_bank):
 
 def test_the_shading_is_what_the_ledger_calls_unchecked(demo_bank):
     pictures = dumps_of("FISHING-1", Variation(telemetry=True))
-    with judgement_of(demo_bank, pictures, "FISHING-1") as judged:
-        mask, summary = judged.pictures.unchecked(20).sprite.mask, judged.analysis.summary
+    judged = judgement_of(demo_bank, pictures, "FISHING-1")
+    mask, summary = judged.pictures.unchecked(20).sprite.mask, judged.analysis.summary
     assert mask[:60, :48].all() and mask.sum() == 60 * 48
     assert summary.ledger.unchecked == pytest.approx(mask.mean())
 

@@ -96,7 +96,7 @@ def test_a_foreground_does_not_depend_on_the_dumps_before(demo_bank):
     everywhere = np.ones(views[0].shape, bool)
     everywhere[100:140] = False
     following = Foregrounds(demo_bank, 0, (0, 0), everywhere)
-    for n, view in enumerate(views):
+    for view in views:
         alone = Foregrounds(demo_bank, 0, (0, 0), everywhere)
-        a, b = (own.of(n, views.__getitem__).mask_in(view.shape) for own in (following, alone))
+        a, b = (own.of(view).mask_in(view.shape) for own in (following, alone))
         assert a.any() and (a == b).all()

@@ -22,22 +22,22 @@ LOOK = Variation(interval=24)
 
 @pytest.mark.parametrize("fault", ["black", "title", "ocean"])
 def test_a_stuck_screen_lacks_what_was_due_and_has_nothing_extra(demo_bank, fault):
-    with judgement_of(demo_bank, dumps_of("FISHING-1", LOOK, fault), "FISHING-1") as judged:
-        index = len(judged.analysis.frames) - 2
-        frame, difference = judged.analysis.frames[index], judged.pictures.difference(index)
-        assert set(np.unique(difference.kinds)) - {Wrong.NOTHING} == {Wrong.MISSING}
-        assert frame.reference_match.pose == frame.due_match.pose
+    judged = judgement_of(demo_bank, dumps_of("FISHING-1", LOOK, fault), "FISHING-1")
+    index = len(judged.analysis.frames) - 2
+    frame, difference = judged.analysis.frames[index], judged.pictures.difference(index)
+    assert set(np.unique(difference.kinds)) - {Wrong.NOTHING} == {Wrong.MISSING}
+    assert frame.reference_match.pose == frame.due_match.pose
 
 
 @pytest.mark.parametrize("fault", ["other_scene", "no_actors", "scrambled"])
 def test_the_reference_plays_on_beside_a_run_that_is_wrong(demo_bank, fault):
-    with judgement_of(demo_bank, dumps_of("FISHING-1", LOOK, fault), "FISHING-1") as judged:
-        wrong = [frame for frame in judged.analysis.frames if frame.state == "mismatch"]
-        assert len({frame.reference_match.frame_number for frame in wrong}) > 0.7 * len(wrong)
-        if fault == "other_scene":
-            opening = judged.analysis.frames[opening_index(judged.analysis)]
-            assert opening.frame_number == judged.analysis.summary.findings[0].best_frame
-            assert opening.best_global_match.scene == "FISHING-2"
+    judged = judgement_of(demo_bank, dumps_of("FISHING-1", LOOK, fault), "FISHING-1")
+    wrong = [frame for frame in judged.analysis.frames if frame.state == "mismatch"]
+    assert len({frame.reference_match.frame_number for frame in wrong}) > 0.7 * len(wrong)
+    if fault == "other_scene":
+        opening = judged.analysis.frames[opening_index(judged.analysis)]
+        assert opening.frame_number == judged.analysis.summary.findings[0].best_frame
+        assert opening.best_global_match.scene == "FISHING-2"
 
 
 def test_not_checked_names_a_moved_stage_and_unreadable_dumps_with_the_next_step(demo_bank, tmp_path):

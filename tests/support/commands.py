@@ -6,19 +6,26 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 from click.testing import CliRunner
 
 from analyze.cli.analyze_run import analyze_run
 from analyze.cli.main import refbank as refbank_command
-from refbank.demo import Variation
+from refbank.demo import SCENES, Variation
 
+BRISK = Variation(interval=24)  # every other pose
 QUICK = Variation(interval=36, lead_in=36)
 SMALL_WORLD = ("FISHING-1", "FISHING-2", "PLAY-1", "VISITOR-1")
 PROGRAMS = {
     "refbank": "from analyze.cli.main import refbank; refbank()",
     "analyze-run": "from analyze.cli.analyze_run import analyze_run; analyze_run()",
 }
+
+
+def brisk(scene, **changes):
+    """As its reference looks."""
+    return replace(SCENES[scene].look, interval=BRISK.interval, **changes)
 
 
 def _invoke(command, args):
@@ -30,13 +37,13 @@ def refbank(*args):
 
 
 def build(references, *args):
-    return refbank("build", references, "--embedder", "builtin", *args)
+    return refbank("build", references, "--embedder", "builtin", "--jobs", 1, *args)
 
 
 def analyze(run, references, *args):
     """The result has the summary as `summary`, or None if the input was refused."""
     bank = () if "--bank" in args else ("--bank", references / ".refbank")
-    result = _invoke(analyze_run, [run, *bank, "--no-explain", "--json", *args])
+    result = _invoke(analyze_run, [run, *bank, "--no-explain", "--json", "--jobs", 1, *args])
     result.summary = json.loads(result.stdout) if result.stdout else None
     return result
 

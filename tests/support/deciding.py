@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from commands import analyze, build
+from commands import analyze, brisk, build
 from worlds import dumps_of, taught
 
 from analyze.cli.main import refbank
@@ -66,10 +66,10 @@ def analyzed(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("analyzed"))
     write_references(project.references, ("FISHING-1", "PLAY-1"))
     assert build(project.references).exit_code == 0
-    healthy = ((scene, dumps_of(scene)) for scene in ("FISHING-1", "PLAY-1"))
+    healthy = ((scene, dumps_of(scene, brisk(scene))) for scene in ("FISHING-1", "PLAY-1"))
     taught(open_bank(project.references / ".refbank"), *healthy)
     for name, (scene, fault) in RUNS.items():
-        write_run(project.runs / name, scene, fault=fault)
+        write_run(project.runs / name, scene, brisk(scene), fault)
     assert project.analyze().exit_code == 1
     return project
 

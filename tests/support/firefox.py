@@ -60,7 +60,7 @@ class Firefox:
 @contextmanager
 def running_firefox(folder):
     program = shutil.which("firefox-esr") or shutil.which("firefox")
-    assert program, "The tests need Firefox on PATH. .ci/install-firefox installs Debian's."
+    assert program, "The tests need Firefox on PATH. .ci/install-browsers installs Debian's."
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (downloads := folder / "downloads").mkdir()

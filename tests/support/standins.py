@@ -2,6 +2,7 @@
 
 import json
 import threading
+import warnings
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -120,22 +121,21 @@ def tiny_clip(folder):
         def forward(self, given):
             return getattr(self.model, self.method)(given).pooler_output
 
-    free = torch.export.Dim.DYNAMIC
     (folder / "onnx").mkdir()
     for file, kind, name, example, axes in (
-        ("vision_model.onnx", "image", "pixel_values", torch.zeros(2, 3, 224, 224), {0: free}),
-        ("text_model.onnx", "text", "input_ids", torch.ones(2, 5, dtype=torch.int64), {0: free, 1: free}),
+        ("vision_model.onnx", "image", "pixel_values", torch.zeros(2, 3, 224, 224), {0: "n"}),
+        ("text_model.onnx", "text", "input_ids", torch.ones(2, 5, dtype=torch.int64), {0: "n", 1: "words"}),
     ):
-        torch.onnx.export(
-            Tower(f"get_{kind}_features").eval(),
-            (example,),
-            folder / "onnx" / file,
-            input_names=[name],
-            output_names=[f"{kind}_embeds"],
-            dynamic_shapes=(axes,),
-            external_data=False,
-            verbose=False,
-        )
+        with warnings.catch_warnings(action="ignore"):  # of the older exporter, which is ten times as quick
+            torch.onnx.export(
+                Tower(f"get_{kind}_features").eval(),
+                (example,),
+                folder / "onnx" / file,
+                input_names=[name],
+                output_names=[f"{kind}_embeds"],
+                dynamic_axes={name: axes},
+                dynamo=False,
+            )
     return model, tokenizer
 
 

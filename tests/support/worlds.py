@@ -1,7 +1,5 @@
 """Writing pictures as references and runs, and judging them through the real code."""
 
-import tempfile
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +8,12 @@ from analyze.accept.parts_folders import store
 from analyze.judge import Options
 from analyze.judge import judge as judge_run
 from refbank.building.build import BuildRequest, build_bank, rebuild
-from refbank.demo import play, write_run
+from refbank.demo import play
 from refbank.demo.story import story
 from refbank.imaging.pictures import encode_png
-from refbank.inputs.runs import RunRecord, load_run
+from refbank.imaging.pixels import to_rgb
+from refbank.inputs.held import held_frames
+from refbank.inputs.runs import Run, RunRecord
 from refbank.runtime.progress import Reporter
 
 
@@ -44,12 +44,20 @@ def joined(first, second):
     return first | {2 * last - before + number - min(second): picture for number, picture in second.items()}
 
 
-@contextmanager
+def run_of(pictures, **record):
+    """In memory, since writing and decoding the files would be a tenth of the tests' time."""
+    frames = held_frames({number: to_rgb(picture) for number, picture in pictures.items()})
+    return Run("run", Path("run"), frames, RunRecord(**record), ())
+
+
 def judgement_of(bank, pictures, scene, boot="", **options):
-    with tempfile.TemporaryDirectory() as folder:
-        write_frames(Path(folder, "run"), pictures)
-        run = replace(load_run(Path(folder, "run")), record=RunRecord(boot_string=boot))
-        yield judge_run(run, bank, Options(scene, **options))
+    return judge_run(run_of(pictures, boot_string=boot), bank, Options(scene, **options))
+
+
+def studied(bank, *runs, **options):
+    """Each run is (scene, pictures)."""
+    loaded = [replace(run_of(pictures, scene=scene), name=str(n)) for n, (scene, pictures) in enumerate(runs)]
+    return study(loaded, bank, Options(**options), Reporter())
 
 
 def taught(bank, *runs, **options):
@@ -57,12 +65,7 @@ def taught(bank, *runs, **options):
 
     The parts are stored with the bank's references, so it must be the test's own.
     """
-    with tempfile.TemporaryDirectory() as folder:
-        loaded = []
-        for n, (scene, pictures) in enumerate(runs):
-            write_frames(Path(folder, str(n)), pictures)
-            loaded.append(replace(load_run(Path(folder, str(n))), record=RunRecord(scene=scene)))
-        found = study(loaded, bank, Options(**options), Reporter())
+    found = studied(bank, *runs, **options)
     assert not found.refused and not found.unsettled, [why for _, why in found.refused + found.unsettled]
     if groups := [group for group in found.groups if group.kind != "outside"]:
         store(found, groups, bank, Reporter())
@@ -70,15 +73,7 @@ def taught(bank, *runs, **options):
 
 
 def judge(bank, pictures, scene, **options):
-    with judgement_of(bank, pictures, scene, **options) as judged:
-        return judged.analysis.summary
-
-
-def judge_played(bank, scene, variation=None, fault=None, **options):
-    """The analysis of a run of the demo's world, and the first dump that shows its fault."""
-    with tempfile.TemporaryDirectory() as folder:
-        first_bad = write_run(Path(folder, "run"), scene, variation, fault)
-        return judge_run(load_run(Path(folder, "run")), bank, Options(**options)).analysis, first_bad
+    return judgement_of(bank, pictures, scene, **options).analysis.summary
 
 
 def changed(pictures, change, since=0):

@@ -4,27 +4,30 @@ import json
 import sys
 from pathlib import Path
 
-import torch
-from transformers import Dinov2Model
-
 from refbank.models.embedders.dinov2 import CONFIG, PREPARATION
 from refbank.models.files import first_line
-
-
-class ClassToken(torch.nn.Module):
-    def __init__(self, model: torch.nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, pixel_values: torch.Tensor) -> torch.Tensor:
-        token: torch.Tensor = self.model(pixel_values=pixel_values).pooler_output
-        return token
 
 
 def export(folder: Path, target: Path) -> None:
     # transformers would fill whatever another model lacks with random weights.
     if (kind := json.loads((folder / CONFIG).read_bytes()).get("model_type")) != "dinov2":
         raise ValueError(f"its {CONFIG} describes a {kind} model, not dinov2")
+    _convert(folder, target)
+
+
+def _convert(folder: Path, target: Path) -> None:
+    import torch
+    from transformers import Dinov2Model
+
+    class ClassToken(torch.nn.Module):
+        def __init__(self, model: torch.nn.Module) -> None:
+            super().__init__()
+            self.model = model
+
+        def forward(self, pixel_values: torch.Tensor) -> torch.Tensor:
+            token: torch.Tensor = self.model(pixel_values=pixel_values).pooler_output
+            return token
+
     model = Dinov2Model.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
     torch.onnx.export(
         ClassToken(model).eval(),
