@@ -3,17 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 
-.PHONY: demo test lint score browsers
+.PHONY: demo test lint score
 
 demo: $(VENV)/.installed
 	$(BIN)/refbank demo
 
-test: $(VENV)/.installed-dev browsers
-	@command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
+test: $(VENV)/.installed-dev
+	.ci/install-browsers $(BIN)/python
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
-
-browsers:
-	.ci/install-browsers
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

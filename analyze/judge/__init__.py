@@ -59,7 +59,7 @@ def judge(
     )
     if not footage.shots:
         raise RefbankError(f"No dump in {run.folder} can be read. The first: {footage.dumps[0].error}")
-    scorers = Scorers(footage, bank, known or known_of(bank), options)
+    scorers = Scorers(footage, bank, known or known_of(bank), options, expected)
     captures = bank.scenes[expected or bank.captures[first_capture(scorers)].scene]
     copies = (as_copy(capture, scorers, run.record) for capture in captures if not options.is_thorough)
     ruling = next(filter(None, copies), None) or _best(captures, scorers, run)

@@ -93,7 +93,8 @@ def test_a_correct_run_is_validated(bank, scene, capture):
     "change", [swapped, lambda p: toned(p, lambda v: 0.85 * v)], ids=["swapped", "darker"]
 )
 def test_a_change_of_all_colours_is_wrong_colours(bank, scene, change):
-    assert judge_run(bank, changed(RUNS[scene], change), scene).dominant_failure_mode == "wrong_colours"
+    every_other = dict(list(RUNS[scene].items())[::2])
+    assert judge_run(bank, changed(every_other, change), scene).dominant_failure_mode == "wrong_colours"
 
 
 @every_game

@@ -7,8 +7,9 @@ from playwright.sync_api import sync_playwright
 
 
 def chromium_path():
-    """The system's Chromium; None leaves it to Playwright to find one that it installed."""
-    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    """The system's, best its headless shell, which takes half the time. None leaves it to Playwright."""
+    names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 # Closed after each module, because Playwright keeps an event loop running in the main thread.

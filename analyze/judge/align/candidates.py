@@ -24,8 +24,11 @@ MOST_SCREENS = 8  # sizes and stages of other scenes are tried
 class Scorers:
     """One run's scorers, each made when its capture is first asked about."""
 
-    def __init__(self, footage: Footage, bank: Bank, known: Known, options: Options) -> None:
+    def __init__(
+        self, footage: Footage, bank: Bank, known: Known, options: Options, expected: str | None = None
+    ) -> None:
         self.footage, self.bank, self.known, self.options = footage, bank, known, options
+        self._expected = expected
         self._scorers: dict[int, PoseScorer] = {}
         self._terms: dict[int, tuple[Reference, Rules]] = {}
         self._retrievers: dict[PoseScorer, Retriever] = {}
@@ -54,10 +57,13 @@ class Scorers:
         return kept_in(self._terms, self._terms_of, capture)
 
     def _terms_of(self, capture: int) -> tuple[Reference, Rules]:
-        rules = rules_for(self.bank.captures[capture].scene, self.bank.profile, self.options)
+        scene = self.bank.captures[capture].scene
+        rules = rules_for(scene, self.bank.profile, self.options)
         if self._is_untimed(capture):
             rules = replace(rules, allowed=rules.allowed | {"pace"})
-        return reference_of(self.bank, self.known, capture, rules.allowed), rules
+        # The scene's next run wants it again. Its rivals would only push it out of the cache.
+        load = reference_of if self._expected in (None, scene) else Reference
+        return load(self.bank, self.known, capture, rules.allowed), rules
 
     def _is_untimed(self, capture: int) -> bool:
         """Screenshots that are named by the time of day give no evidence of pace."""

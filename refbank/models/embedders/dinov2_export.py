@@ -19,7 +19,7 @@ def _convert(folder: Path, target: Path) -> None:
     import torch
     from transformers import Dinov2Model
 
-    class ClassToken(torch.nn.Module):
+    class ClassToken(torch.nn.Module):  # type: ignore[misc]
         def __init__(self, model: torch.nn.Module) -> None:
             super().__init__()
             self.model = model

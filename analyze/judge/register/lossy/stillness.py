@@ -23,7 +23,8 @@ class Stillness:
         """`samples` are a few of the playing's dumps, on the screen."""
         self._usual = np.median([bgr(own) for own in samples], axis=0).astype(np.uint8)
         self._still = ~grown(moving, BLOCK + 1)
-        self._least = max(LEAST_STIR, int(REFINED * path.limits[1]))
+        _, of_light, _ = path.limits
+        self._least = max(LEAST_STIR, int(REFINED * of_light))
 
     def stirred(self, found: Picture) -> Mask:
         if count(self._still) <= 2 * SPOT:
