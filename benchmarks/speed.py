@@ -97,6 +97,9 @@ def main() -> None:
         floor(paths, lambda *_: None, args.jobs)  # so that every contender finds the files in memory
         return {f"floor, {name}": floor(paths, decoder, args.jobs) for name, decoder in DECODERS.items()}
 
+    def rivals() -> dict[str, float]:
+        return ({"odiff": odiff(args.odiff, dumps)} if args.odiff else {}) | floors(dumps)
+
     with tempfile.TemporaryDirectory() as work:
         common = ("--bank", Path(work, "bank"), "--jobs", args.jobs)
         copy = shutil.copytree(args.references, Path(work, "references"))
@@ -112,12 +115,13 @@ def main() -> None:
         copies = analysis(args.references, out := Path(work, "copies"))
         report("the references' files as runs", copies, others)
         print(f"  {outcome(out)}")
-        others = floors(dumps) | ({"odiff": odiff(args.odiff, dumps)} if args.odiff else {})
+        others = rivals()
         untaught = analysis(args.runs, out := Path(work, "untaught"))
         report(f"batch of {len(runs)} runs, {len(dumps):,} dumps", untaught, others)
         print(f"  {outcome(out)}")
         learning = cost_of("refbank", "learn", args.runs, "--yes", *common, exits=(0, 2))
         report("learning them", learning, {"judging them": untaught.seconds})
+        others = rivals()  # again, since a machine's speed drifts
         report("the batch, once learned", batch := analysis(args.runs, out := Path(work, "taught")), others)
         print(f"  {outcome(out)}")
         for run in (anew := runs[:: -(-len(runs) // CHANGED_RUNS)]):

@@ -80,7 +80,7 @@ def find_floating(
         keys = _keys(terms.colours.undo(cropped(still, area), area.corner), cropped(wanted, area))
         voters = grown(cropped(left, area), 1)[1:, 1:][: keys.shape[0], : keys.shape[1]]
         y, x = np.nonzero(voters)
-        order = np.argsort(keys := keys[y, x])  # sorted keys are looked up several times as fast
+        order = np.argsort(keys := keys[y, x])
         keys, x, y = keys[order], x[order], y[order]
         places = [
             (part, replace(way, x=at[0] + area.x, y=at[1] + area.y))
@@ -161,15 +161,13 @@ def _squares(part: Part) -> tuple[NDArray[np.uint32], NDArray[np.intp], NDArray[
 def _likely_places(
     part: Part, keys: NDArray[np.uint32], x: NDArray[np.intp], y: NDArray[np.intp]
 ) -> list[Offset]:
+    """`keys` are sorted. Each votes with each of the part's squares that it equals."""
     own, own_x, own_y = _squares(part)
-    if not own.size:
-        return []
-    first, votes = np.searchsorted(own, keys), []
-    for repeat in range(TELLING_REPEATS):
-        at = np.minimum(first + repeat, len(own) - 1)
-        hit = own[at] == keys
-        votes.append((x[hit] - own_x[at[hit]]) * _SPAN + y[hit] - own_y[at[hit]] + _SPAN // 2)
-    places, times = np.unique(np.concatenate(votes), return_counts=True)
+    first, last = np.searchsorted(keys, own, "left"), np.searchsorted(keys, own, "right")
+    square = np.repeat(np.arange(len(own)), last - first)
+    voter = np.arange(len(square)) + (last - np.cumsum(last - first))[square]
+    votes = (x[voter] - own_x[square]) * _SPAN + y[voter] - own_y[square] + _SPAN // 2
+    places, times = np.unique(votes, return_counts=True)
     likeliest = places[np.argsort(-times, kind="stable")[:PLACES_TRIED]].tolist()
     return [(place // _SPAN, place % _SPAN - _SPAN // 2) for place in likeliest]
 

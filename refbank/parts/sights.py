@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -108,8 +109,14 @@ def still_of(sights: Sequence[Sight], visible: Mask) -> Still:
     sure = [sight for sight in sights if sight.is_sure] or sights
     voters = dict.fromkeys([*sure[:2], *spread(sure, STILL_SIGHTS)])
     shown = [visible & ~sight.actors.mask_in(visible.shape) for sight in voters]
-    still, votes = commonest(np.stack([sight.view() for sight in voters]), np.stack(shown))
-    seen = _filled(still, votes > 0, sights, visible)
+    first, *others = views = [sight.view() for sight in voters]
+    still = first.copy()
+    disputed = np.flatnonzero(
+        reduce(np.logical_or, (view != first for view in others), np.zeros_like(visible))
+    )
+    samples, valid = [view.take(disputed) for view in views], [own.take(disputed) for own in shown]
+    still.ravel()[disputed] = commonest(np.stack(samples), np.stack(valid))[0]
+    seen = _filled(still, reduce(np.logical_or, shown), sights, visible)
     closer = [Sight(sight.view, sight.surely) for sight in sights if sight.surely]
     return Still(still, seen, _filled(still, seen.copy(), closer, visible) & ~seen)
 

@@ -91,9 +91,11 @@ class Slot:
         # Where the zones of a prop and a cycle overlap, their colours tell them apart.
         pairs = ((zone, other) if zone.kind == "prop" else (other, zone) for other in terms.zones)
         self._overlaps = [
-            (prop.mask_in(zone.box) & cycle.mask_in(zone.box), prop.colours, cycle.moving_colours)
+            (area, both[area], prop.colours, cycle.moving_colours)
             for prop, cycle in pairs
             if (prop.kind, cycle.kind) == ("prop", "phase") and not prop.colours.empty
+            for both in [prop.mask_in(zone.box) & cycle.mask_in(zone.box)]
+            for area in [bounds(both).slices]
         ]
         self._of_any_phase = np.any([self.moving, *(p.own for p in self.parts if p.kind == "phase")], axis=0)
         self._under_cycle = covered_by(
@@ -103,6 +105,7 @@ class Slot:
         if terms.reach is not None and zone.kind == "phase":  # or an actor there becomes part of a phase
             self._asked = zone.mask & ~cropped(terms.reach, self.box)
         self._tests: dict[Part, _Test] = {}
+        self._outlines: dict[Part, tuple[Mask, Mask]] = {}
         self._rivalry: tuple[list[Part], Places, _Test] | None = None
 
     def look(self, pixels: Picture, open_: Mask) -> _Look:
@@ -111,15 +114,15 @@ class Slot:
         if (open_ & ~self._told).any():
             own |= ~self._told & ~self._far.holds(pixels) & solid(pixels, profile)
         under, maybe = np.zeros((2, *own.shape), bool)
-        for both, colours, moving_colours in self._overlaps:
-            has_colour = both & colours.holds(pixels) if both.any() else both
-            surely = has_colour & ~moving_colours.holds(pixels)
+        for area, both, colours, moving_colours in self._overlaps:
+            has_colour = both & colours.holds(pixels[area])
+            surely = has_colour & ~moving_colours.holds(pixels[area])
             beside = has_colour & grown(surely, BESIDE_PROP)
             if self.zone.kind == "phase":
-                under |= surely
-                maybe |= beside & ~self.moving & ~surely
+                under[area] |= surely
+                maybe[area] |= beside & ~self.moving[area] & ~surely
             else:
-                under |= both & ~beside
+                under[area] |= both & ~beside
         return _Look(pixels, open_ & ~maybe, own & open_ & ~(under | maybe), under & open_)
 
     def watch(self, pixels: Picture, open_: Mask) -> None:
@@ -209,14 +212,18 @@ class Slot:
         return [self.parts[n] for n in np.flatnonzero((against == 0) | (ranks == ranks.min()))]
 
     def _shown(self, part: Part, look: _Look) -> Mask:
-        """An outline in doubt is settled once for all dumps, by their still picture."""
-        drawn, unlike = self.drawn(part), self._terms.unlike
-        outline: Mask = (
-            (part.rim | (part.doubtful & self._of_any_phase)) & self._told & ~unlike(self._still, drawn)
-        )
+        always, perhaps = kept_in(self._outlines, self._outline, part)
         return (
-            part.own | outline | (part.doubtful & (self.moving | ~self._told) & ~unlike(look.pixels, drawn))
+            always | (perhaps & ~self._terms.unlike(look.pixels, self.drawn(part)))
+            if perhaps.any()
+            else always
         )
+
+    def _outline(self, part: Part) -> tuple[Mask, Mask]:
+        """What it shows in all dumps, as their still picture settles it, and what each dump must tell."""
+        in_doubt = (part.rim | (part.doubtful & self._of_any_phase)) & self._told
+        always = part.own | (in_doubt & ~self._terms.unlike(self._still, self.drawn(part)))
+        return shared(always), shared(part.doubtful & (self.moving | ~self._told) & ~always)
 
     def _lacking(self, part: Part, look: _Look) -> Mask:
         return (look.own & ~self._shown(part, look)) | (
@@ -268,6 +275,7 @@ class Slot:
         box = bounds(new if new.any() else self.zone.mask).moved(self.box.corner)
         if part.kind == "phase":
             self._of_any_phase |= part.own
+            self._outlines.clear()
         if adds_to:
             self.parts[self.parts.index(adds_to)] = part
         else:

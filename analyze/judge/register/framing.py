@@ -212,7 +212,11 @@ def _placed(framing: Framing, dumps: list[Picture], reference: Reference) -> Fra
 
 def _lit(pictures: list[Picture]) -> Box:
     """Around all that is not of the border's colour."""
-    return bounds(np.logical_or.reduce([differs(own, np.full_like(own, own[0, 0])) for own in pictures]))
+    lit, whole = Box(0, 0, 0, 0), Box(0, 0, *pictures[0].shape[::-1])
+    for own in pictures:
+        if lit != whole:
+            lit = lit.union(bounds(differs(own, np.full_like(own, own[0, 0]))))
+    return lit
 
 
 def _upscaling(size: int, edges: Lines, wanted: int) -> Axis:
