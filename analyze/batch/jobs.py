@@ -1,6 +1,7 @@
 """Judging runs and writing each one's report."""
 
 import gc
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -102,7 +103,11 @@ def report_all(jobs: Sequence[Job], bank: Bank, cores: int, reporter: Reporter) 
             f"Keeping the verdicts on {len(kept):,} of {counted(len(jobs), 'run')}: nothing changed."
         )
     left = [job for job, entry in zip(jobs, earlier, strict=True) if not entry]
-    left.sort(key=lambda job: job.scene or "")  # a scene's runs share its loaded reference
+    dumps = Counter[str | None]()
+    for job in left:
+        dumps[job.scene] += len(job.run.dumps)
+    # A scene's runs share its loaded reference. The shortest come last, so that the workers end together.
+    left.sort(key=lambda job: (-dumps[job.scene], job.scene or ""))
     killed = "The analysis was killed, perhaps for lack of memory."
     cores = jobs_for(cores, _largest_picture(bank))
     results = in_processes(report_or_refuse, left, bank, cores, reporter)

@@ -56,8 +56,8 @@ class Frames:
         record, profile = self.record, self.bank.profile
         if record.stage is None:
             return Terms(profile, self.layers.known)
-        stage = self.bank.stage(record.stage)
-        return Terms(profile, self.layers.known, record.stage, stage, zones_of(profile, stage), record.offset)
+        stage, zones = self.bank.stage(record.stage), zones_of(self.bank, record.stage)
+        return Terms(profile, self.layers.known, record.stage, stage, zones, record.offset)
 
     @cached_property
     def recurring(self) -> list[int]:

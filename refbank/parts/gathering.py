@@ -191,7 +191,7 @@ def _core(captures: Iterable[Frames], backdrops: dict[CaptureRecord, Part], bank
         either += told & usual & behind
         plate = cropped(layers.plate, there)
         sure &= (plate == pixels) | ~bank.profile.water.holds(plate)
-    zones = covered_by([zone for zone in zones_of(bank.profile, stage) if zone.kind != "front"], home)
+    zones = covered_by([zone for zone in zones_of(bank, number) if zone.kind != "front"], home)
     outside = zones | ~near[box.slices]
     cover = np.select(
         [outside, own > clear, clear > 0, either > 0, sure], [CLEAR, OWN, CLEAR, EITHER, OWN], UNTOLD

@@ -1,12 +1,13 @@
 """One layer of a stage, such as its raft: which known part it shows, or what part it would take."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from refbank.imaging.arrays import Places
 from refbank.imaging.pixels import Mask, Palette, Picture, Sprite, bounds, count, cropped, grown
@@ -21,6 +22,8 @@ DAMAGED_PIXELS = (24, 100)  # whatever its size, fewer than the first are damage
 BESIDE_PROP = 4  # pixels from its own colours, within which one that two props share may be either's
 FEW_PARTS = 3  # are tried whole sooner than their differences are found
 HULL = 12  # pixels around a part's own, within which it may have the colours of its backdrop
+
+_Bits = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +46,17 @@ class _Look:
 
 
 class _Test(NamedTuple):
-    """What a part asks of a picture. Those of several parts may lie in rows."""
+    """What a part asks of a picture: as masks or, for several parts, as rows of packed bits."""
 
     drawn: Picture
-    surely: Mask
-    doubtful: Mask
-    clear: Mask
-    unseen: Mask
+    surely: _Bits
+    doubtful: _Bits
+    clear: _Bits
+    unseen: _Bits
 
-    def against(self, pixels: Picture, open_: Mask, own: Mask, terms: Terms) -> Mask:
-        unlike = terms.unlike(np.broadcast_to(pixels, self.drawn.shape), self.drawn) & open_
-        return (unlike & (self.surely | (self.doubtful & own))) | (own & self.clear)
+    def against(self, unlike: _Bits, own: _Bits) -> _Bits:
+        against: _Bits = (unlike & (self.surely | (self.doubtful & own))) | (own & self.clear)
+        return against
 
 
 @lru_cache(4)  # run after run tries the same ones
@@ -64,8 +67,13 @@ def _differences(parts: tuple[Part, ...]) -> tuple[Places, _Test]:
     for part in others:
         varies |= (part.pixels != first.pixels) | (part.cover != first.cover)
     places = np.flatnonzero(varies)
-    tests = (_Test(part.pixels, part.own, part.doubtful, part.clear, part.unseen) for part in parts)
-    return places, _Test(*(np.stack([own.take(places) for own in kind]) for kind in zip(*tests, strict=True)))
+    masks = zip(*((part.own, part.doubtful, part.clear, part.unseen) for part in parts), strict=True)
+    pixels = np.stack([part.pixels.take(places) for part in parts])
+    return places, _Test(pixels, *(_rows(kind, places) for kind in masks))
+
+
+def _rows(masks: Iterable[Mask], places: Places) -> _Bits:
+    return np.packbits([mask.take(places) for mask in masks], axis=1)
 
 
 class Slot:
@@ -190,7 +198,8 @@ class Slot:
         return part.own | guessed if is_vague else part.own
 
     def _against(self, part: Part, look: _Look) -> Mask:
-        return kept_in(self._tests, self._test, part).against(look.pixels, look.open, look.own, self._terms)
+        test = kept_in(self._tests, self._test, part)
+        return test.against(self._terms.unlike(look.pixels, test.drawn) & look.open, look.own)
 
     def _contenders(self, look: _Look) -> list[Part]:
         """Only the few pixels in which the parts differ can rank them."""
@@ -201,14 +210,13 @@ class Slot:
             y, x = np.divmod(places, self.box.width)
             drawn = self._terms.colours.apply_at(test.drawn, x + self.box.x, y + self.box.y)
             if (self.moving & ~self._told).any():
-                test = test._replace(
-                    surely=np.stack([self._surely(part).take(places) for part in self.parts])
-                )
+                test = test._replace(surely=_rows(map(self._surely, self.parts), places))
             self._rivalry = self.parts[:], places, test._replace(drawn=shared(drawn))
         _, places, test = self._rivalry
-        pixels, open_, own = look.pixels.take(places), look.open.take(places), look.own.take(places)
-        against = np.array([count(row) for row in test.against(pixels, open_, own, self._terms)])
-        ranks = against + [count(row) for row in own & test.unseen]
+        unlike = self._terms.unlike(np.broadcast_to(look.pixels.take(places), test.drawn.shape), test.drawn)
+        open_, own = _rows((look.open, look.own), places)
+        against = np.bitwise_count(test.against(np.packbits(unlike, axis=1) & open_, own)).sum(axis=1)
+        ranks = against + np.bitwise_count(own & test.unseen).sum(axis=1)
         return [self.parts[n] for n in np.flatnonzero((against == 0) | (ranks == ranks.min()))]
 
     def _shown(self, part: Part, look: _Look) -> Mask:

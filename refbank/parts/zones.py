@@ -1,15 +1,16 @@
 """The places on a stage at which one of several parts is drawn, as the profile and the references tell."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
 from refbank.bank.layers import StageLayers
+from refbank.bank.reader import Bank
 from refbank.imaging.arrays import distinct
 from refbank.imaging.pixels import Box, Mask, Palette, bounds, cropped, grown, region, shifted
 from refbank.parts.part import Kind
-from refbank.profile.model import Profile, Prop
+from refbank.profile.model import Prop
 
 CYCLE = "what cycles"  # the name of waves that the profile does not mention
 BORDER = 4  # pixels; enough to hold every colour of a dither
@@ -32,13 +33,15 @@ class Zone:
         return shifted(self.mask, (self.box.x - box.x, self.box.y - box.y), (box.height, box.width))
 
 
-def zones_of(profile: Profile, stage: StageLayers) -> list[Zone]:
+@lru_cache(8)
+def zones_of(bank: Bank, number: int) -> tuple[Zone, ...]:
+    profile, stage = bank.profile, bank.stage(number)
     zones = [_zone(prop, stage) for prop in profile.props if prop.on == "stage" and stage.mask.any()]
     if stage.ambient.any() and not any(zone.kind == "phase" for zone in zones):
         box = bounds(stage.ambient)
         home = box.moved((-int(stage.offset[0]), -int(stage.offset[1])))
         zones.append(Zone("phase", CYCLE, home, stage.ambient[box.slices]))
-    return zones
+    return tuple(zones)
 
 
 def covered_by(zones: list[Zone], box: Box) -> Mask:

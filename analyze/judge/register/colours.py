@@ -59,7 +59,7 @@ class Conversion:
 
     def unified(self, pixels: Picture) -> Picture:
         """With one colour for those that the profile calls the same."""
-        for alias, colour in self._aliases:
+        for alias, colour in self.aliases:
             if (aliased := pixels == alias).any():
                 pixels = pixels ^ aliased * np.uint32(alias ^ colour)
         return pixels
@@ -87,8 +87,8 @@ class Conversion:
         )
 
     @cached_property
-    def _aliases(self) -> list[tuple[int, int]]:
-        return [(alias, int(self._converted(np.array([own], np.uint32))[0])) for own, alias in self.same]
+    def aliases(self) -> tuple[tuple[int, int], ...]:
+        return tuple((alias, int(self._converted(np.array([own], np.uint32))[0])) for own, alias in self.same)
 
     @cached_property
     def _forward(self) -> Pairwise | None:

@@ -89,7 +89,8 @@ class Registration:
             self.footage.cache.spare(shot.key)
             return self.colours.unified(view)
 
-        return self.footage.cache.get((shot.key, self.framing, self.colours), make)
+        key = shot.key, framing, self.lossy and self.lossy.path, self.colours.aliases
+        return self.footage.cache.get(key, make)
 
     def is_game_size(self, shot: Shot) -> bool:
         return shot.shape == self.framing.shape
@@ -112,7 +113,7 @@ class Registration:
 
     def off_zones(self, number: int, at: Offset) -> Mask:
         if (number, at) not in self._off_zones:
-            zones = [zone for zone in zones_of(self.profile, self.bank.stage(number)) if zone.kind != "front"]
+            zones = [zone for zone in zones_of(self.bank, number) if zone.kind != "front"]
             self._off_zones[number, at] = ~covered_by(zones, Box(-at[0], -at[1], *self.visible.shape[::-1]))
         return self._off_zones[number, at]
 

@@ -13,7 +13,18 @@ from analyze.judge.footage import Shot
 from analyze.judge.reference import ACTOR_AREA, Reference
 from analyze.judge.register.landmarks import shift_by_shape
 from refbank.imaging.arrays import spread
-from refbank.imaging.pixels import Mask, Offset, Sprite, count, cropped, differs, grown, region, shifted
+from refbank.imaging.pixels import (
+    Mask,
+    Offset,
+    Picture,
+    Sprite,
+    count,
+    cropped,
+    differs,
+    grown,
+    region,
+    shifted,
+)
 from refbank.parts.known import Known
 from refbank.parts.scenery import Scenery, find_scenery, plain_scenery
 from refbank.parts.sights import STILL_SIGHTS, Sight, Terms
@@ -23,6 +34,7 @@ from refbank.runtime.memory import shared
 
 NEAR_POSE = 4  # pixels, within which what has the reference's colour may be the actor's
 BEYOND = 128  # pixels, for which an actor may go on where the reference's view ends
+BAND = 64  # rows are compared at a time, since the first mostly tell that a dump is not a frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,22 +140,28 @@ def _stage_place(scorer: PoseScorer, shots: list[Shot]) -> Offset:
 
 def _own_frames(segment: Segment, places: list[Place], visible: Mask) -> dict[Place, int]:
     """For all dumps or for none, since a playing has one scenery."""
-    reference, registration, found = segment.reference, segment.scorer.registration, {}
-    cues = reference.cues
+    reference, cues, found = segment.reference, segment.reference.cues, {}
     for place in places:
-        view, pose = registration.view(place.frame.shot), cues.poses[place.cue]
+        view, pose = segment.scorer.registration.view(place.frame.shot), cues.poses[place.cue]
         alike = (cue for cue in (place.cue, *reference.own_cues.tolist()) if cues.poses[cue] == pose)
         frames = {
             reference.look(cue): int(cues.frames[cue]) for cue in alike if pose < reference.record.pose_count
         }
-        for frame in frames.values():
-            picture = registration.colours.apply(reference.frames.picture(frame), (0, 0))
-            if not (differs(view, picture, segment.scorer.rules.tolerance) & visible).any():
-                found[place] = frame
-                break
-        else:
+        own = (frame for frame in frames.values() if _is_frame(segment.scorer, view, frame, visible))
+        if (frame := next(own, None)) is None:
             return {}
+        found[place] = frame
     return found
+
+
+def _is_frame(scorer: PoseScorer, view: Picture, frame: int, visible: Mask) -> bool:
+    picture, colours = scorer.reference.frames.picture(frame), scorer.registration.colours
+
+    def is_equal(rows: slice) -> bool:
+        drawn = colours.apply(picture[rows], (0, rows.start))
+        return not (differs(view[rows], drawn, scorer.rules.tolerance) & visible[rows]).any()
+
+    return all(is_equal(np.s_[top : top + BAND]) for top in range(0, len(view), BAND))
 
 
 def _sight(segment: Segment, place: Place, at: Offset) -> Sight:
