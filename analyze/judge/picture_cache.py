@@ -12,8 +12,8 @@ from refbank.imaging.pixels import Picture, Sprite, count
 from refbank.runtime.memory import room_for, size_of
 
 _Kept = TypeVar("_Kept", Picture, Sprite)
-LATEST_BYTES, EARLIER_BYTES = 64 * 2**20, 112 * 2**20  # 50 dumps of 640 x 480, and a thousand patches
-ROOM_TO_SPARE = 0.25  # of the latter may be in use, while a picture that is seldom needed is kept whole
+LATEST_BYTES, EARLIER_BYTES = 56 * 2**20, 64 * 2**20  # 48 dumps of 640 x 480, and 800 patches
+ROOM_TO_SPARE = 0.25  # of the latter may be in use, while a picture that is seldom needed is kept
 PATCHED_SHARE = 1 / 8  # of its pixels, at most; a patch takes twice their bytes, and is slow to lay
 
 
@@ -46,12 +46,13 @@ class PictureCache:
         return made
 
     def spare(self, key: Hashable) -> None:
-        """It is seldom needed again, so once room is short it stays only as a patch."""
+        """It is seldom needed again, so it goes once room is short, unless patches may lie on it."""
         with self._lock:
-            if key in self._latest:
-                self._retire(
-                    key, self._latest.pop(key), self._earlier.currsize < ROOM_TO_SPARE * EARLIER_BYTES
-                )
+            picture = self._latest.pop(key, None)
+            if self._earlier.currsize < ROOM_TO_SPARE * EARLIER_BYTES:
+                self._retire(key, picture)
+            elif isinstance(self._earlier.get(key), _Patch):
+                del self._earlier[key]
 
     def clear(self) -> None:
         with self._lock:
@@ -69,8 +70,8 @@ class PictureCache:
         picture.ravel()[kept.places] = kept.pixels
         return picture
 
-    def _retire(self, key: Hashable, picture: Picture | Sprite, may_be_whole: bool = True) -> None:
-        if isinstance(picture, Sprite) or key in self._earlier:
+    def _retire(self, key: Hashable, picture: Picture | Sprite | None) -> None:
+        if not isinstance(picture, np.ndarray) or key in self._earlier:
             return
         base = self._earlier.get(self._bases.get(picture.shape))
         if isinstance(base, np.ndarray) and count(changed := picture != base) <= PATCHED_SHARE * picture.size:
@@ -78,5 +79,5 @@ class PictureCache:
             self._earlier[key] = _Patch(
                 self._bases[picture.shape], places.astype(np.int32), picture.take(places)
             )
-        elif may_be_whole:
+        else:
             self._earlier[key], self._bases[picture.shape] = picture, key

@@ -28,8 +28,8 @@ from refbank.runtime.memory import recent
 DEFAULT_REFERENCES = Path("regtest-references")
 BANK_NAME = ".refbank"
 # Enough for a scene and its rivals at 640 x 480, and for the frames around one dump at 1920 x 1080.
-LAYERS_MB, PLATES_MB, SPRITES_MB = 16, 12, 32
-LONG_CAPTURE = 1000  # frames; the lists of 32 such are kept, and of more that are shorter
+LAYERS_MB, PLATES_MB, SPRITES_MB = 16, 12, 20
+LONG_CAPTURE = 1000  # frames; the lists of 12 such are kept, and of more that are shorter
 
 
 def find_bank(given: Path | None) -> Path:
@@ -63,7 +63,7 @@ class Bank:
         self.scenes: dict[str, list[int]] = {}  # each with its captures
         for number, capture in enumerate(index.captures):
             self.scenes.setdefault(capture.scene, []).append(number)
-        self.frames = cached(LRUCache(32 * LONG_CAPTURE, _weight_of), lock=Lock())(self._frames)
+        self.frames = cached(LRUCache(12 * LONG_CAPTURE, _weight_of), lock=Lock())(self._frames)
         self.layers = recent(LAYERS_MB, self._layers)
         self.plate = recent(PLATES_MB, self._plate)
         self.stage = lru_cache(8)(self._stage)
