@@ -223,7 +223,7 @@ def test_first_and_last_choose_the_dumps_and_unreadable_ones_are_named(world, ch
 
 @pytest.mark.parametrize(("moment", "added"), [("frame_00144.png", False), ("index.json", True)])
 def test_a_killed_approval_adds_all_or_nothing_and_can_be_repeated(world, changed_run, moment, added):
-    command = ("refbank", "approve", changed_run, "--bank", world / ".refbank")
+    command = ("refbank", "approve", changed_run, "--bank", world / ".refbank", "--jobs", "1")
     assert finish(start(*command, prelude=killed_at(moment))).returncode == -signal.SIGKILL
     assert (world / "FISHING-1/variants").exists() == added
     assert analyze(changed_run, world).exit_code == (2 if added else 1)

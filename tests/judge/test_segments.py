@@ -116,13 +116,11 @@ def test_what_plays_between_scenes_is_listed_as_new_and_leaves_the_verdict_alone
     )
 
 
-@pytest.mark.parametrize("part", [0, 2], ids=["bare ocean", "walk"])
-def test_garbage_outside_the_scenes_is_shown_as_new_though_all_else_was_accepted(
-    demo_bank, story, healthy, part
-):
-    number, bank = healthy.segments[part].last_frame, learned(demo_bank, ("FISHING-2", story))
-    summary = judge(bank, story | {number: with_noise(story[number].copy())}, "FISHING-2")
-    assert [own.first_frame for own in (*summary.findings, *summary.new)] == [number]
+def test_garbage_outside_the_scenes_is_shown_as_new_though_all_else_was_accepted(demo_bank, story, healthy):
+    bank, (bare_ocean, _, walk, *_) = learned(demo_bank, ("FISHING-2", story)), healthy.segments
+    for number in (bare_ocean.last_frame, walk.last_frame):
+        summary = judge(bank, story | {number: with_noise(story[number].copy())}, "FISHING-2")
+        assert [own.first_frame for own in (*summary.findings, *summary.new)] == [number]
 
 
 def test_a_scene_may_loop_on_a_new_stage_unless_strict(bank):
