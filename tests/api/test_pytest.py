@@ -124,12 +124,13 @@ def test_known_bug(refbank, core):
 
 def test_workers_share_the_references_and_never_overwrite_each_other(project):
     Path("test_game.py").write_text(RISKS)
-    line = [sys.executable, "-m", "pytest", *OPTIONS]
-    printed = subprocess.run([*line, "-n2", "--refbank-update"], capture_output=True, text=True).stdout
+    # Without --basetemp it would clear away the folders of earlier test runs, which can take half a minute.
+    line = [sys.executable, "-m", "pytest", *OPTIONS, "--basetemp=tmp", "-n2", "--refbank-update"]
+    printed = subprocess.run(line, capture_output=True, text=True).stdout
     assert "1 failed, 3 passed, 1 xfailed" in printed
     assert "has other pictures for shared" in printed
     assert (printed.count("Created: "), len(contents(REFERENCES))) == (5, 5)
-    assert "1 failed, 3 passed, 1 xfailed" in subprocess.run(line, capture_output=True, text=True).stdout
+    assert "1 failed, 3 passed, 1 xfailed" in project()
 
 
 def test_another_tests_reference_vouches_for_nothing(project):
