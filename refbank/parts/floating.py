@@ -150,12 +150,11 @@ def _keys(pixels: Picture, mask: Mask) -> NDArray[np.uint32]:
 
 @lru_cache(512)
 def _squares(part: Part) -> tuple[NDArray[np.uint32], NDArray[np.intp], NDArray[np.intp]]:
-    """The part's telling squares, sorted by key, with their x and y."""
+    """The part's telling squares, with their x and y."""
     keys = _keys(np.pad(part.pixels, SQUARE), np.pad(part.own, SQUARE))
     _, kind, times = np.unique(keys, return_inverse=True, return_counts=True)
     y, x = np.nonzero(times[kind].reshape(keys.shape) <= TELLING_REPEATS)
-    order = np.argsort(keys[y, x], kind="stable")
-    return keys[y, x][order], x[order] - SQUARE, y[order] - SQUARE
+    return keys[y, x], x - SQUARE, y - SQUARE
 
 
 def _likely_places(

@@ -98,13 +98,12 @@ class Slot:
         self._told = cropped(told, self.box)
         # Where the zones of a prop and a cycle overlap, their colours tell them apart.
         pairs = ((zone, other) if zone.kind == "prop" else (other, zone) for other in terms.zones)
-        self._overlaps = [
-            (area, both[area], prop.colours, cycle.moving_colours)
-            for prop, cycle in pairs
-            if (prop.kind, cycle.kind) == ("prop", "phase") and not prop.colours.empty
-            for both in [prop.mask_in(zone.box) & cycle.mask_in(zone.box)]
-            for area in [bounds(both).slices]
-        ]
+        self._overlaps = []
+        for prop, cycle in pairs:
+            if (prop.kind, cycle.kind) == ("prop", "phase") and not prop.colours.empty:
+                both = prop.mask_in(zone.box) & cycle.mask_in(zone.box)
+                area = bounds(both).slices
+                self._overlaps.append((area, both[area], prop.colours, cycle.moving_colours))
         self._of_any_phase = np.any([self.moving, *(p.own for p in self.parts if p.kind == "phase")], axis=0)
         self._under_cycle = covered_by(
             [z for z in terms.zones if (zone.kind, z.kind) == ("prop", "phase")], zone.box

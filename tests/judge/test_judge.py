@@ -237,7 +237,7 @@ def test_a_stage_that_jumps_in_the_middle_of_a_run_fails(demo_bank):
 def test_a_bank_of_one_scene_tells_right_from_wrong(tmp_path, scene):
     write_references(tmp_path, [scene])
     bank = build_bank(BuildRequest(tmp_path, embedder="builtin")).bank
-    look = replace(SCENES[scene].look, crop=True, colours_15_bit=True, interval=24)
+    look = brisk(scene, crop=True, colours_15_bit=True)
     for healthy in (look, replace(look, night=True)):
         summary = summary_of(bank, scene, healthy)
         assert not is_regression(summary), (healthy.night, summary.reason)
