@@ -137,9 +137,10 @@ def _state(bank: "Bank") -> object:
     from refbank.inputs.lessons import accepted_folders
     from refbank.inputs.references import find_references
 
-    root = bank.references
+    root, index = bank.references, read_index(bank.folder)
     return (
-        read_index(bank.folder).inputs,
+        index.inputs,
+        index.special_screens,
         is_interrupted(root) or approvals_in(find_references(root)),
         accepted_folders(root),
         (root / JOURNAL).exists() and (root / JOURNAL).read_bytes(),

@@ -65,15 +65,19 @@ def fingerprint(capture: Capture, before: CaptureRecord | None) -> tuple[str, st
     return stamp, digest.hexdigest()[:20]
 
 
-def special_digest(references: References) -> str:
-    """Of the title, the other special screens and the learned scenery; empty if there are none."""
-    screens = [
+def screen_digests(references: References) -> list[tuple[str, str]]:
+    """Of the title and the other special screens."""
+    return [
         (kind, key_of(read_bytes(frame.path)))
         for kind, frames in references.special.items()
         for frame in frames
     ]
-    screens += [(path.name, key_of(read_bytes(path))) for path in learned_files(references.root)]
-    return key_of(screens) if screens else ""
+
+
+def special_digest(references: References) -> str:
+    """Of those and of the learned scenery; empty if there are none."""
+    learned = [(path.name, key_of(read_bytes(path))) for path in learned_files(references.root)]
+    return key_of(digests) if (digests := screen_digests(references) + learned) else ""
 
 
 def refuse_references(bank: Bank, runs: Iterable[Sequence[FrameFile]]) -> None:

@@ -112,7 +112,7 @@ class HnswRecord(_Record):
 class BankIndex(_Record):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
-    inputs: str  # a hash of all that the bank was built from
+    inputs: str  # a hash of all that the bank was built from, but for its learned parts
     references: str  # relative to the bank
     profile: Profile
     profile_source: str  # a shipped profile's name, or a file relative to the bank
@@ -123,7 +123,7 @@ class BankIndex(_Record):
     captures: tuple[CaptureRecord, ...] = Field(alias="takes")
     stages: tuple[str, ...]
     screens: tuple[ScreenRecord, ...]
-    special_screens: str = ""  # a hash of the references' own, such as those in title/
+    special_screens: str = ""  # a hash of the references' own, such as those in title/, and the learned parts
     poses_file: str
     hnsw: HnswRecord
     documents: dict[str, str] = {}  # such as semantic-labels.json, each with the file that holds it

@@ -152,11 +152,13 @@ class Store:
     def read(self, name: str) -> bytes:
         return (self.folder / name).read_bytes()
 
+    def first_damaged(self, index: BankIndex) -> str | None:
+        return next((name for name in index.named_files() if not self._is_whole(name)), None)
+
     def publish(self, index: BankIndex) -> BankIndex:
         """Switch to this index at one stroke."""
-        for name in index.named_files():
-            if not self._is_whole(name):
-                raise damaged(self.folder / name, "does not match its checksum")
+        if name := self.first_damaged(index):
+            raise damaged(self.folder / name, "does not match its checksum")
         files = {name: self._sha256[name] for name in index.named_files()}
         document = index.model_copy(update={"files": files}).model_dump(mode="json")
         document["checksum"] = _checksum(document)

@@ -1,14 +1,13 @@
 """`refbank build`: from a folder of references to a published bank."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
-from refbank.bank.freshness import fingerprint, special_digest
+from refbank.bank.freshness import fingerprint, screen_digests, special_digest
 from refbank.bank.neighbours import Neighbours
 from refbank.bank.reader import BANK_NAME, Bank
 from refbank.bank.records import NO_POSE, BankIndex, CaptureRecord, HnswRecord, ScreenRecord
@@ -31,7 +30,6 @@ from refbank.parts.accepted import packed_folder
 from refbank.parts.gathering import gather
 from refbank.profile.model import Profile, find_profile, guess_profile, load_profile
 from refbank.profile.scene_entries import check_per_scene, idle_entries
-from refbank.runtime.errors import BankError
 from refbank.runtime.forks import in_forks
 from refbank.runtime.memory import jobs_for
 from refbank.runtime.progress import Reporter
@@ -114,24 +112,25 @@ def _built(request: BuildRequest, references: References, folder: Path, reporter
             "profile_source": kept.profile_source,
             "scene_list": kept.scene_list,
             "listed_scenes": listed,
-            "special_screens": special_digest(references),
             "embedder": record_of(embedder),
         }
         inputs = _inputs_key(references, prints, repr(settings), documents_inputs(request.references))
-        if (current := _still_current(store, inputs, prints)) is not None:
-            write_settings(kept, folder)
-            return Built(Bank(folder, current, request.jobs), 0, unchanged=True)
-        parts, embedded = _build_parts(references, prints, profile, embedder, store, request.jobs, reporter)
-        index = BankIndex.model_validate({"inputs": inputs, **settings, **parts})
-        index = _with_parts(Bank(folder, index), request.references, store)
-        documents = make_documents(Bank(folder, index, request.jobs), reporter)
-        stored = {
-            title: store.put("documents", Path(title).suffix, data) for title, data in documents.items()
-        }
-        index = store.publish(index.model_copy(update={"documents": stored}))
+        special, index, embedded = special_digest(references), _still_current(store, inputs, prints), 0
+        is_reused = index is not None
+        if index is None:
+            made, embedded = _build_parts(
+                references, prints, profile, embedder, store, request.jobs, reporter
+            )
+            index = BankIndex.model_validate({"inputs": inputs, **settings, **made})
+        if not (unchanged := is_reused and index.special_screens == special):
+            index = _with_parts(Bank(folder, index), request.references, store)
+        if not is_reused:
+            index = _with_documents(Bank(folder, index, request.jobs), store, reporter)
+        index = store.publish(index.model_copy(update={"special_screens": special}))
         write_settings(kept, folder)
-        store.sweep()
-    return Built(Bank(folder, index, request.jobs), embedded, unchanged=False)
+        if not unchanged:
+            store.sweep(keep_work=is_reused)
+    return Built(Bank(folder, index, request.jobs), embedded, unchanged)
 
 
 def _is_found_unaided(source: str, references: References) -> bool:
@@ -152,6 +151,12 @@ def _with_parts(bank: Bank, references: Path, store: Store) -> BankIndex:
         store.put("scenery", ".zip", packed_folder(own, bank)) for own in accepted_folders(references)
     ]
     return index.model_copy(update={"parts_file": parts, "accepted_files": tuple(accepted)})
+
+
+def _with_documents(bank: Bank, store: Store, reporter: Reporter) -> BankIndex:
+    documents = make_documents(bank, reporter)
+    stored = {title: store.put("documents", Path(title).suffix, data) for title, data in documents.items()}
+    return bank.index.model_copy(update={"documents": stored})
 
 
 def rebuild(bank: Bank, jobs: int, reporter: Reporter | None = None) -> Built:
@@ -190,25 +195,24 @@ def relative_name(path: Path, folder: Path) -> str:
 
 
 def _inputs_key(references: References, prints: list[tuple[str, str]], settings: str, documents: str) -> str:
+    """Of all but the learned parts, on which only `_with_parts` depends. So learning redoes nothing else."""
     captures = [
         (capture.scene, capture.variant, digest)
         for capture, (_, digest) in zip(references.captures, prints, strict=True)
     ]
-    return key_of(RECIPE, captures, settings, documents)
+    return key_of(RECIPE, captures, screen_digests(references), settings, documents)
 
 
 def _still_current(store: Store, inputs: str, prints: list[tuple[str, str]]) -> BankIndex | None:
     index = store.previous
-    if index is None or index.inputs != inputs:
+    if index is None or index.inputs != inputs or store.first_damaged(index):
         return None
-    with suppress(BankError):
-        # New stamps spare later commands from reading files that were only copied or touched.
-        captures = [
-            capture.model_copy(update={"stamp": stamp})
-            for capture, (stamp, _) in zip(index.captures, prints, strict=True)
-        ]
-        return store.publish(index.model_copy(update={"captures": tuple(captures)}))
-    return None
+    # New stamps spare later commands from reading files that were only copied or touched.
+    captures = [
+        capture.model_copy(update={"stamp": stamp})
+        for capture, (stamp, _) in zip(index.captures, prints, strict=True)
+    ]
+    return index.model_copy(update={"captures": tuple(captures)})
 
 
 def _build_parts(

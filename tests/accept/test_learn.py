@@ -94,6 +94,17 @@ def test_a_new_run_is_learned_once_and_then_has_nothing_new(world, runs):
     assert contents(world, skip=()) == learned
 
 
+def test_learning_redoes_no_other_step_of_the_build_and_gives_the_bank_of_a_new_one(world, runs, monkeypatch):
+    with monkeypatch.context() as patch:
+        for step in ("CaptureBuilder", "make_documents"):
+            patch.setattr(f"refbank.building.build.{step}", None)
+        assert learn(world, runs / "night", "--yes").exit_code == 0
+    updated, surveys = open_bank(world / ".refbank").index, contents(world / ".refbank/work")
+    shutil.rmtree(world / ".refbank")
+    assert build(world).exit_code == 0
+    assert (open_bank(world / ".refbank").index, contents(world / ".refbank/work")) == (updated, surveys)
+
+
 def test_what_is_learned_outlives_the_bank_and_excuses_no_damage(taught, runs):
     shutil.rmtree(taught / ".refbank")
     assert build(taught).exit_code == 0
