@@ -3,8 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from refbank.bank.reader import Bank
 from refbank.files.textfiles import printable
@@ -16,6 +17,9 @@ from refbank.labels.thumbnails import thumbnail_url
 from refbank.runtime.forks import in_forks
 from refbank.runtime.progress import Reporter
 from refbank.runtime.resources import shipped
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 PAGE = "corrections.html"
 PICTURES_ON_A_CARD = 4
@@ -46,7 +50,11 @@ def corrections_page(
         "pictures": {pose: picture for own in pictures for pose, picture in own.items()},
     }
     families = sorted({stretch.family.value for capture in captures for stretch in capture.stretches})
-    return _rendered(data, families, [correction.place for correction in unmatched])
+    places = [correction.place for correction in unmatched]
+    page = _template().render(
+        data=json.dumps(data, separators=(",", ":")), families=families, unmatched=places
+    )
+    return printable(page).encode()
 
 
 def _pictures(bank: Bank, poses: Sequence[int]) -> dict[int, tuple[str, int, str]]:
@@ -103,7 +111,8 @@ def _centre_to_edge(poses: Sequence[int]) -> list[int]:
     return list(dict.fromkeys(poses[at * (len(poses) - 1) // steps] for at in range(steps + 1)))
 
 
-def _rendered(data: object, families: list[str], unmatched: list[str]) -> bytes:
+@cache
+def _template() -> "Template":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
     from markupsafe import Markup
 
@@ -111,6 +120,5 @@ def _rendered(data: object, families: list[str], unmatched: list[str]) -> bytes:
     environment = Environment(loader=FileSystemLoader(folder), autoescape=True, undefined=StrictUndefined)
     environment.globals["inline"] = lambda name: Markup((folder / name).read_text("utf-8"))
     # Only "<" can end a script element, and in JSON it occurs only inside strings.
-    script = Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
-    page = environment.get_template("corrections/page.html")
-    return printable(page.render(data=script, families=families, unmatched=unmatched)).encode()
+    environment.filters["script_json"] = lambda text: Markup(text.replace("<", "\\u003c"))
+    return environment.get_template("corrections/page.html")

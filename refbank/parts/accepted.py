@@ -6,7 +6,8 @@ A PNG file's alpha says what is known of each pixel, by the values in refbank.pa
 import io
 import json
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -96,7 +97,10 @@ def part_from(png: bytes, kind: Kind, name: str = "", x: int = 0, y: int = 0) ->
 def packed_folder(folder: Path, bank: Bank) -> bytes:
     """As the bank keeps it, once it is seen to be whole."""
     files = {path.name: read_bytes(path) for path in accepted_files(folder)}
-    _facts(files, bank, folder, is_checked=False)
+    with _explained(folder):
+        for fact in _facts(files, bank, folder):
+            if isinstance(fact, Pose):
+                fact.part  # noqa: B018  (decodes it, which the judge does only when its scene plays)
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data)
@@ -104,10 +108,8 @@ def packed_folder(folder: Path, bank: Bank) -> bytes:
 
 
 def unpacked_folder(data: bytes, bank: Bank) -> list[Fact]:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return _facts(
-            {name: archive.read(name) for name in archive.namelist()}, bank, bank.folder, is_checked=True
-        )
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, _explained(bank.folder):
+        return _facts({name: archive.read(name) for name in archive.namelist()}, bank, bank.folder)
 
 
 def _entry(fact: Fact, bank: Bank) -> dict[str, object]:
@@ -130,10 +132,10 @@ def _entry(fact: Fact, bank: Bank) -> dict[str, object]:
             return {"kind": "interlude", "keys": fact.keys}
 
 
-def _facts(files: Mapping[str, bytes], bank: Bank, folder: Path, is_checked: bool) -> list[Fact]:
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
     try:
-        record = validated(_Accepted, json.loads(files[PARTS_RECORD]), folder / PARTS_RECORD)
-        return [_fact(entry, files, bank, is_checked) for entry in record.parts]
+        yield
     except (KeyError, OSError, ValueError, Image.DecompressionBombError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise RefbankError(
@@ -142,7 +144,12 @@ def _facts(files: Mapping[str, bytes], bank: Bank, folder: Path, is_checked: boo
         ) from error
 
 
-def _fact(entry: _Entry, files: Mapping[str, bytes], bank: Bank, is_checked: bool) -> Fact:
+def _facts(files: Mapping[str, bytes], bank: Bank, folder: Path) -> list[Fact]:
+    record = validated(_Accepted, json.loads(files[PARTS_RECORD]), folder / PARTS_RECORD)
+    return [_fact(entry, files, bank) for entry in record.parts]
+
+
+def _fact(entry: _Entry, files: Mapping[str, bytes], bank: Bank) -> Fact:
     match entry.kind:
         case "colours":
             return ColourTable(entry.pairs)
@@ -152,8 +159,7 @@ def _fact(entry: _Entry, files: Mapping[str, bytes], bank: Bank, is_checked: boo
             return Interlude(entry.keys)
     decode = partial(part_from, files[entry.file], entry.kind, entry.name, entry.x, entry.y)
     if entry.kind == "pose":
-        source = decode if is_checked else decode()
-        return Pose(source, entry.scene or "", entry.variant, entry.start, entry.end, entry.is_outline)
+        return Pose(decode, entry.scene or "", entry.variant, entry.start, entry.end, entry.is_outline)
     stages = [own.stage for own in bank.captures if own.scene == entry.scene and own.stage is not None]
     stage = (stages or [0])[0] if entry.scene else None  # the first stage is the main one
     return replace(decode(), stage=stage, cycle=entry.cycle)

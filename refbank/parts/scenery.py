@@ -109,9 +109,8 @@ class _Search:
         floating = [own for sky in self.skies for own in self._floating(sky, open_ & ~self._hiding(sky))]
         behind = self.picture.copy()
 
-        cycles = [
-            self._cycle(zone, shared(terms.visible & ~before)) for zone in terms.zones if zone.kind == "phase"
-        ]
+        visible = shared(terms.visible & ~before)
+        cycles = [self._cycle(zone, visible) for zone in terms.zones if zone.kind == "phase"]
         for cycle in cycles:
             cycle.uncover(self.still, self.seen)
         zones = [*([_zone_of(self.core)] if self.core else []), *(z for z in terms.zones if z.kind == "prop")]

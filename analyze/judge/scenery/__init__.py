@@ -68,7 +68,8 @@ def setting_of(segment: Segment, known: Known) -> Setting:
     at = _stage_place(scorer, [place.frame.shot for place in staged])
     overlays, visible = _overlays(segment, staged), registration.visible & reference.layers.known
     for _, mask in (*overlays, *rules.ignored_in(visible.shape)):
-        visible = shared(visible & ~mask)
+        visible = visible & ~mask
+    visible = shared(visible)
     terms = replace(
         reference.terms, visible=visible, at=at, allowed=rules.allowed, colours=registration.colours
     )
