@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+UV := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
 .PHONY: demo test lint score
 
@@ -29,8 +30,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(PIP) -e .
 	@touch $@
 
-# torch comes first, so that the extra finds the tested version in place and fetches no other.
+# uv takes half of pip's time. pip fetches torch meanwhile, since it may be set up to find a build without CUDA,
+# and the extra then finds the tested version in place.
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(PIP) torch==2.13.0
-	$(PIP) -e ".[dev]"
+	$(PIP) uv
+	$(PIP) --no-deps torch==2.13.0 & $(UV) -e . && wait $$!
+	$(UV) -e ".[dev]"
 	@touch $(VENV)/.installed $@

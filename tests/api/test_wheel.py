@@ -31,12 +31,12 @@ def run(*command, cwd, **settings):
 
 
 def test_the_installed_wheel_runs_the_demo_and_the_fixture(tmp_path):
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist", CHECKOUT, cwd=tmp_path)
+    uv = sys.executable, "-m", "uv"
+    run(*uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", CHECKOUT, cwd=tmp_path)
     (wheel,) = (tmp_path / "dist").glob("*.whl")
     venv.create(tmp_path / "env")
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
-    pip = sys.executable, "-m", "pip", "--python", scripts / "python"
-    run(*pip, "install", "--quiet", "--no-compile", wheel, "pytest", cwd=tmp_path)
+    run(*uv, "pip", "install", "--python", scripts / "python", wheel, "pytest", cwd=tmp_path)
     assert not list((tmp_path / "env").glob("**/site-packages/torch"))
 
     offline = {"HF_HUB_OFFLINE": "1", "REFBANK_CACHE": str(tmp_path / "cache")}
@@ -54,7 +54,6 @@ def test_the_installed_wheel_runs_the_demo_and_the_fixture(tmp_path):
 
     (tmp_path / "test_game.py").write_text(USERS_TEST)
     bank = next((tmp_path / "demo").rglob(".refbank"))
-    assert "1 passed" in run(
-        scripts / "pytest", "test_game.py", "--refbank-bank", bank, cwd=tmp_path, **offline
-    )
+    flags = "--refbank-bank", bank, "--basetemp", tmp_path / "temp"
+    assert "1 passed" in run(scripts / "pytest", "test_game.py", *flags, cwd=tmp_path, **offline)
     shutil.rmtree(tmp_path / "env")  # pytest keeps its last three runs, and this is half a gigabyte
