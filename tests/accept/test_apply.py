@@ -14,7 +14,7 @@ from refbank.building.build import OWN_PROFILE
 from refbank.demo import write_run
 from refbank.profile.model import shipped_profiles
 
-pytest_plugins = ["deciding"]
+pytest_plugins = ["deciding", "arcade"]
 
 VISIBLE = (".refbank", ".refbank-withdrawn")
 
@@ -48,38 +48,38 @@ def test_a_replaced_reference_is_kept_fails_from_then_on_and_comes_back(project)
 
 
 @pytest.mark.parametrize("action", ["variant", "replace"])
-def test_a_scene_in_a_zip_takes_a_variant_or_is_replaced(project, action):
-    shutil.make_archive(project.references / "FISHING-1", "zip", project.references / "FISHING-1")
-    shutil.rmtree(project.references / "FISHING-1")
-    build(project.references)
-    before = contents(project.references)
-    assert "new-look is now validated" in project.apply(project.file(project.decision(action, "new-look")))
-    assert (verdict(project, "healthy") == "validated") == (action == "variant")
-    project.apply("--undo")
-    assert contents(project.references, VISIBLE) == before
-    assert verdict(project, "healthy") == "validated"
+def test_a_scene_in_a_zip_takes_a_variant_or_is_replaced(toy, action):
+    shutil.make_archive(toy.references / "LEVEL-1", "zip", toy.references / "LEVEL-1")
+    shutil.rmtree(toy.references / "LEVEL-1")
+    build(toy.references)
+    before = contents(toy.references)
+    assert "new-look is now validated" in toy.apply(toy.file(toy.decision(action, "new-look")))
+    assert (verdict(toy, "healthy") == "validated") == (action == "variant")
+    toy.apply("--undo")
+    assert contents(toy.references, VISIBLE) == before
+    assert verdict(toy, "healthy") == "validated"
 
 
-def test_undoing_goes_in_order_where_a_replacement_took_a_variant_with_it(project):
-    before = contents(project.references)
-    project.apply(project.file(project.decision("variant", "new-look")))
-    assert "variants go too" in project.apply(project.file(project.decision("replace", "healthy")))
-    assert "has since been replaced" in project.apply("--undo", "--only", "1", status=2)
-    project.apply("--undo", "--only", "fishing 1")
-    assert contents(project.references, VISIBLE) == before
+def test_undoing_goes_in_order_where_a_replacement_took_a_variant_with_it(toy):
+    before = contents(toy.references)
+    toy.apply(toy.file(toy.decision("variant", "new-look")))
+    assert "variants go too" in toy.apply(toy.file(toy.decision("replace", "healthy")))
+    assert "has since been replaced" in toy.apply("--undo", "--only", "1", status=2)
+    toy.apply("--undo", "--only", "level 1")
+    assert contents(toy.references, VISIBLE) == before
 
 
-def test_a_kill_in_the_middle_of_a_replacement_passes_nothing_and_the_same_command_finishes(project):
-    before, file = contents(project.references), project.file(project.decision("replace", "new-look"))
-    arguments = ("apply", file, "--yes", "--bank", project.references / ".refbank")
-    killed = finish(start("refbank", *arguments, prelude=killed_at("references/FISHING-1")))
-    assert killed.returncode == -signal.SIGKILL and not (project.references / "FISHING-1").exists()
-    assert project.analyze("healthy").exit_code == 2
-    assert "interrupted" in project.apply(file)
-    assert verdict(project, "new-look") == "validated"
-    assert refbank("approve", "--undo", "--bank", project.references / ".refbank").exit_code == 0
-    assert "no longer among" in project.apply("--undo")
-    assert contents(project.references, VISIBLE) == before
+def test_a_kill_in_the_middle_of_a_replacement_passes_nothing_and_the_same_command_finishes(toy):
+    before, file = contents(toy.references), toy.file(toy.decision("replace", "new-look"))
+    arguments = ("apply", file, "--yes", "--bank", toy.references / ".refbank")
+    killed = finish(start("refbank", *arguments, prelude=killed_at("references/LEVEL-1")))
+    assert killed.returncode == -signal.SIGKILL and not (toy.references / "LEVEL-1").exists()
+    assert toy.analyze("healthy").exit_code == 2
+    assert "interrupted" in toy.apply(file)
+    assert verdict(toy, "new-look") == "validated"
+    assert refbank("approve", "--undo", "--bank", toy.references / ".refbank").exit_code == 0
+    assert "no longer among" in toy.apply("--undo")
+    assert contents(toy.references, VISIBLE) == before
 
 
 @pytest.mark.parametrize(
@@ -128,31 +128,31 @@ def at_the_question(monkeypatch):
     return arrange
 
 
-def test_a_build_during_the_question_keeps_its_profile(project, at_the_question):
-    (strict := project.root / "strict.toml").write_text("allow = []")
-    at_the_question("build", project.references, "--embedder", "builtin", "--profile", strict)
-    project.apply(project.file(project.decision("ignore", "seam", box=[0, 0, 9, 9])))
-    profile = open_bank(project.references / ".refbank").profile
+def test_a_build_during_the_question_keeps_its_profile(toy, at_the_question):
+    (strict := toy.root / "strict.toml").write_text("allow = []")
+    at_the_question("build", toy.references, "--embedder", "builtin", "--profile", strict)
+    toy.apply(toy.file(toy.decision("ignore", "legless", box=[0, 0, 9, 9])))
+    profile = open_bank(toy.references / ".refbank").profile
     assert (profile.name, profile.allow, len(profile.ignore)) == ("strict", (), 1)
 
 
-def test_one_undo_takes_back_two_applies_of_one_file_that_overlapped(project, at_the_question):
-    before, file = contents(project.references), project.file(project.decision("variant", "new-look"))
-    at_the_question("apply", file, "--yes", "--bank", project.references / ".refbank")
-    assert "Nothing to do" in project.apply(file)
-    project.apply("--undo", "--yes")
-    assert contents(project.references, VISIBLE) == before
-    assert verdict(project, "new-look") != "validated"
+def test_one_undo_takes_back_two_applies_of_one_file_that_overlapped(toy, at_the_question):
+    before, file = contents(toy.references), toy.file(toy.decision("variant", "new-look"))
+    at_the_question("apply", file, "--yes", "--bank", toy.references / ".refbank")
+    assert "Nothing to do" in toy.apply(file)
+    toy.apply("--undo", "--yes")
+    assert contents(toy.references, VISIBLE) == before
+    assert verdict(toy, "new-look") != "validated"
 
 
 @pytest.mark.parametrize(
     ("command", "action"), [("apply", "variant"), ("apply", "pin"), ("approve", "variant")]
 )
-def test_an_undo_that_is_stopped_in_the_update_is_finished_and_no_more(project, monkeypatch, command, action):
-    project.apply(project.file(project.decision(action, "seam")), "--force")
-    before = contents(project.references)
-    project.apply(project.file(project.decision(action, "new-look")))
-    undo = (command, "--undo", "--yes", "--bank", project.references / ".refbank", "--jobs", 1)
+def test_an_undo_that_is_stopped_in_the_update_is_finished_and_no_more(toy, monkeypatch, command, action):
+    toy.apply(toy.file(toy.decision(action, "legless")), "--force")
+    before = contents(toy.references)
+    toy.apply(toy.file(toy.decision(action, "new-look")))
+    undo = (command, "--undo", "--yes", "--bank", toy.references / ".refbank", "--jobs", 1)
 
     def stopped(*_):
         raise KeyboardInterrupt
@@ -162,9 +162,9 @@ def test_an_undo_that_is_stopped_in_the_update_is_finished_and_no_more(project, 
         assert refbank(*undo).exit_code == 130
     assert refbank(*undo).exit_code == 0
     if command == "approve":  # which knows nothing of the journal
-        project.apply("--undo")
-    assert contents(project.references, VISIBLE) == before
-    assert [project.analyze(run).exit_code for run in ("seam", "new-look")] == [0, 1]
+        toy.apply("--undo")
+    assert contents(toy.references, VISIBLE) == before
+    assert [toy.analyze(run).exit_code for run in ("legless", "new-look")] == [0, 1]
 
 
 def test_decisions_may_be_utf_16_and_have_nulls(project):
@@ -174,20 +174,20 @@ def test_decisions_may_be_utf_16_and_have_nulls(project):
     assert "seam: pin " in project.apply(file, "--dry-run")
 
 
-def test_two_runs_cannot_both_replace_a_scene(project):
-    file = project.file(*(project.decision("replace", run) for run in ("new-look", "healthy")))
-    assert "Refused. new-look replaces this scene" in project.apply(file, "--dry-run", status=2)
+def test_two_runs_cannot_both_replace_a_scene(toy):
+    file = toy.file(*(toy.decision("replace", run) for run in ("new-look", "healthy")))
+    assert "Refused. new-look replaces this scene" in toy.apply(file, "--dry-run", status=2)
 
 
-def test_moved_runs_are_found_with_captures_and_a_refusal_spares_the_others(project):
-    file = project.file(*(project.decision("pin", run) for run in ("seam", "other")))
-    moved = project.runs.rename(project.root / "moved")
-    assert "--captures" in project.apply(file, status=2)
-    shutil.rmtree(moved / "other")
-    project.apply(file, "--captures", moved, status=2)
-    assert project.apply("--list").count("pin ") == 1
-    assert "was not found" in project.apply(file, "--force")
-    assert project.apply("--list").count("pin ") == 2
+def test_moved_runs_are_found_with_captures_and_a_refusal_spares_the_others(toy):
+    file = toy.file(*(toy.decision("pin", run) for run in ("legless", "new-look")))
+    moved = toy.runs.rename(toy.root / "moved")
+    assert "--captures" in toy.apply(file, status=2)
+    shutil.rmtree(moved / "new-look")
+    toy.apply(file, "--captures", moved, status=2)
+    assert toy.apply("--list").count("pin ") == 1
+    assert "was not found" in toy.apply(file, "--force")
+    assert toy.apply("--list").count("pin ") == 2
 
 
 def test_a_pin_goes_to_a_copy_of_the_shipped_profile_and_excuses_only_its_fault(project):

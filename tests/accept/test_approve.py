@@ -7,11 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from arcade import frames_of
 from commands import analyze, brisk, build, contents, finish, killed_at, redraw, refbank, start
 from worlds import dumps_of, story_of, write_frames
 
 from refbank.demo import Variation, play, write_run
 from refbank.imaging.pictures import encode_png, read_picture
+
+pytest_plugins = ["arcade"]
 
 
 def approve(world, *args):
@@ -41,6 +44,17 @@ def changed_run(tmp_path):
     """FISHING-1 with mirrored actors, which its author now wants."""
     write_run(run := tmp_path / "new-look", "FISHING-1", brisk("FISHING-1"), fault="mirrored")
     return run
+
+
+@pytest.fixture
+def toy_world(toy):
+    return toy.references
+
+
+@pytest.fixture
+def toy_run(toy):
+    """LEVEL-1 with a mirrored hero."""
+    return toy.runs / "new-look"
 
 
 @pytest.mark.parametrize(
@@ -114,23 +128,23 @@ def test_a_dry_run_says_what_would_be_added_and_changes_nothing(world, tmp_path,
     assert contents(tmp_path, skip=()) == before
 
 
-def test_approving_only_adds_and_undoing_destroys_nothing(world, tmp_path, changed_run):
-    before, capture = contents(world), contents(changed_run)
-    approve(world, changed_run)
-    after = contents(world)
+def test_approving_only_adds_and_undoing_destroys_nothing(toy_world, toy_run):
+    before, capture = contents(toy_world), contents(toy_run)
+    approve(toy_world, toy_run)
+    after = contents(toy_world)
     assert before.items() < after.items()
-    assert contents(changed_run) == capture
-    record = json.loads((world / "FISHING-1/variants/new-look/refbank-approval.json").read_text())
-    assert (record["format_version"], record["run"], record["first_frame"]) == (1, "new-look", 96)
-    assert "already approved" in approve(world, changed_run).stdout
-    assert approve(world, changed_run, "--undo", "--dry-run").exit_code == 0
-    assert contents(world) == after
+    assert contents(toy_run) == capture
+    record = json.loads((toy_world / "LEVEL-1/variants/new-look/refbank-approval.json").read_text())
+    assert (record["format_version"], record["run"], record["first_frame"]) == (1, "new-look", 0)
+    assert "already approved" in approve(toy_world, toy_run).stdout
+    assert approve(toy_world, toy_run, "--undo", "--dry-run").exit_code == 0
+    assert contents(toy_world) == after
 
-    assert approve(world, changed_run, "--undo").exit_code == 0
+    assert approve(toy_world, toy_run, "--undo").exit_code == 0
 
-    assert contents(world, skip=(".refbank", ".refbank-withdrawn")) == before
-    assert sorted(contents(world).values()) == sorted(after.values())
-    assert analyze(changed_run, world).exit_code == 1
+    assert contents(toy_world, skip=(".refbank", ".refbank-withdrawn")) == before
+    assert sorted(contents(toy_world).values()) == sorted(after.values())
+    assert analyze(toy_run, toy_world).exit_code == 1
 
 
 def test_an_approval_outlives_the_bank(world, changed_run):
@@ -140,27 +154,27 @@ def test_an_approval_outlives_the_bank(world, changed_run):
     assert analyze(changed_run, world).exit_code == 0
 
 
-def test_undo_takes_the_latest_approval_and_never_a_reference(world, tmp_path):
-    assert "Nothing in" in approve(world, "--undo").stderr
-    write_run(tmp_path / "day", "PLAY-2", brisk("PLAY-2"))
-    write_run(tmp_path / "night", "PLAY-2", brisk("PLAY-2", night=True))
-    approve(world, tmp_path / "day")
-    approve(world, tmp_path / "night")
-    for target in (["--scene", "FISHING-1"], [world / "FISHING-1"]):
-        assert "No approval fits" in approve(world, "--undo", *target).stderr
-    assert "gained the variant night" in approve(world, tmp_path / "day", "--undo").stderr
-    assert "the variant night of PLAY-2" in approve(world, "--undo").stdout
-    assert "the scene PLAY-2" in approve(world, world / "PLAY-2", "--undo").stdout
-    assert not (world / "PLAY-2").exists()
-    assert analyze(tmp_path / "day", world).exit_code == 2
+def test_undo_takes_the_latest_approval_and_never_a_reference(toy_world, tmp_path):
+    assert "Nothing in" in approve(toy_world, "--undo").stderr
+    write_frames(tmp_path / "day/LEVEL-3", frames_of("LEVEL-3"))
+    write_frames(tmp_path / "night/LEVEL-3", frames_of("LEVEL-3", "mirrored"))
+    approve(toy_world, tmp_path / "day/LEVEL-3")
+    approve(toy_world, tmp_path / "night/LEVEL-3", "--name", "night")
+    for target in (["--scene", "LEVEL-1"], [toy_world / "LEVEL-1"]):
+        assert "No approval fits" in approve(toy_world, "--undo", *target).stderr
+    assert "gained the variant night" in approve(toy_world, tmp_path / "day/LEVEL-3", "--undo").stderr
+    assert "the variant night of LEVEL-3" in approve(toy_world, "--undo").stdout
+    assert "the scene LEVEL-3" in approve(toy_world, toy_world / "LEVEL-3", "--undo").stdout
+    assert not (toy_world / "LEVEL-3").exists()
+    assert analyze(tmp_path / "day/LEVEL-3", toy_world, "--expected-scene", "LEVEL-3").exit_code == 2
 
 
-def test_a_variant_is_never_overwritten(world, tmp_path, changed_run):
-    (taken := world / "FISHING-1/variants/new-look").mkdir(parents=True)
+def test_a_variant_is_never_overwritten(toy_world, toy_run):
+    (taken := toy_world / "LEVEL-1/variants/new-look").mkdir(parents=True)
     (taken / "notes.txt").write_text("mine")
-    refused = approve(world, changed_run, "--name", "new-look")
+    refused = approve(toy_world, toy_run, "--name", "new-look")
     assert (refused.exit_code, "will not be overwritten" in refused.stderr) == (2, True)
-    assert "the variant new-look-2" in approve(world, changed_run).stdout
+    assert "the variant new-look-2" in approve(toy_world, toy_run).stdout
     assert [path.name for path in taken.iterdir()] == ["notes.txt"]
 
 
@@ -195,21 +209,21 @@ def test_a_run_of_another_scene_gets_a_warning(world, healthy_run, scene):
 @pytest.mark.parametrize(
     "name", ["../out", "/abs", "a/b", "a\\b", "..", ".hidden", "", "title", "frames", "x-fgonly", "n" * 300]
 )
-def test_a_name_cannot_leave_the_references_or_hide_in_them(world, tmp_path, healthy_run, name):
+def test_a_name_cannot_leave_the_references_or_hide_in_them(toy_world, tmp_path, toy_run, name):
     before = sorted(tmp_path.rglob("*"))
     for flag in ("--scene", "--name"):
-        result = approve(world, healthy_run, flag, name)
+        result = approve(toy_world, toy_run, flag, name)
         assert (result.exit_code, "cannot name a folder" in result.stderr) == (2, True)
     assert sorted(tmp_path.rglob("*")) == before
 
 
 @pytest.mark.parametrize(
-    ("folder", "scene"), [("play_02", "PLAY-2"), ("a+b #1 50%&<i>", "a+b #1 50%&_i_"), ("海-1",) * 2]
+    ("folder", "scene"), [("level_03", "LEVEL-3"), ("a+b #1 50%&<i>", "a+b #1 50%&_i_"), ("海-1",) * 2]
 )
-def test_a_bare_run_is_named_by_its_folder(world, tmp_path, folder, scene):
-    write_run(run := tmp_path / folder, "PLAY-2", brisk("PLAY-2", result_json=False))
-    assert approve(world, run).exit_code == 0
-    summary = analyze(run, world).summary
+def test_a_bare_run_is_named_by_its_folder(toy_world, tmp_path, folder, scene):
+    write_frames(run := tmp_path / folder, frames_of("LEVEL-3"))
+    assert approve(toy_world, run).exit_code == 0
+    summary = analyze(run, toy_world).summary
     assert (summary["scene"], summary["verdict"]) == (scene, "validated")
 
 
@@ -221,47 +235,47 @@ def test_first_and_last_choose_the_dumps_and_unreadable_ones_are_named(world, ch
     assert "Take that back first" in approve(world, changed_run, "--first", 96).stderr
 
 
-@pytest.mark.parametrize(("moment", "added"), [("frame_00144.png", False), ("index.json", True)])
-def test_a_killed_approval_adds_all_or_nothing_and_can_be_repeated(world, changed_run, moment, added):
-    command = ("refbank", "approve", changed_run, "--bank", world / ".refbank", "--jobs", "1")
+@pytest.mark.parametrize(("moment", "added"), [("frame_00003.png", False), ("index.json", True)])
+def test_a_killed_approval_adds_all_or_nothing_and_can_be_repeated(toy_world, toy_run, moment, added):
+    command = ("refbank", "approve", toy_run, "--bank", toy_world / ".refbank", "--jobs", "1")
     assert finish(start(*command, prelude=killed_at(moment))).returncode == -signal.SIGKILL
-    assert (world / "FISHING-1/variants").exists() == added
-    assert analyze(changed_run, world).exit_code == (2 if added else 1)
+    assert (toy_world / "LEVEL-1/variants").exists() == added
+    assert analyze(toy_run, toy_world).exit_code == (2 if added else 1)
 
-    assert approve(world, changed_run).exit_code == 0
+    assert approve(toy_world, toy_run).exit_code == 0
 
-    assert [path.name for path in (world / "FISHING-1/variants").iterdir()] == ["new-look"]
-    assert not list(world.rglob(".refbank-approving"))
-    assert analyze(changed_run, world).exit_code == 0
+    assert [path.name for path in (toy_world / "LEVEL-1/variants").iterdir()] == ["new-look"]
+    assert not list(toy_world.rglob(".refbank-approving"))
+    assert analyze(toy_run, toy_world).exit_code == 0
 
 
 @pytest.mark.parametrize(
     ("flags", "typed", "added"), [((), "n", False), ((), "y", True), (["-y"], "n", True)]
 )
-def test_on_a_terminal_it_asks_first(world, changed_run, flags, typed, added):
+def test_on_a_terminal_it_asks_first(toy_world, toy_run, flags, typed, added):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, f"{typed}\n".encode())
     done = finish(
-        start("refbank", "approve", changed_run, "--bank", world / ".refbank", *flags, stdin=terminal)
+        start("refbank", "approve", toy_run, "--bank", toy_world / ".refbank", *flags, stdin=terminal)
     )
     os.close(keyboard)
     os.close(terminal)
     assert ("Go ahead?" in done.stderr) == (not flags)
-    assert (done.returncode == 0) == (world / "FISHING-1/variants").exists() == added
+    assert (done.returncode == 0) == (toy_world / "LEVEL-1/variants").exists() == added
 
 
 @pytest.mark.parametrize(
     ("record", "flags", "why"),
-    [({"exit_code": 139}, (), "exited with status 139"), ({}, ("--scene", "FISHNG-1"), "FISHNG-1")],
+    [({"exit_code": 139}, (), "exited with status 139"), ({}, ("--scene", "LEVL-1"), "LEVL-1")],
 )
-def test_a_likely_slip_is_not_approved_unseen(world, changed_run, record, flags, why):
-    (changed_run / "result.json").write_text(json.dumps({"scene": "FISHING-1", "outcome": record}))
-    before = contents(world)
-    result = approve(world, changed_run, *flags)
+def test_a_likely_slip_is_not_approved_unseen(toy_world, toy_run, record, flags, why):
+    (toy_run / "result.json").write_text(json.dumps({"scene": "LEVEL-1", "outcome": record}))
+    before = contents(toy_world)
+    result = approve(toy_world, toy_run, *flags)
     assert (result.exit_code, why in result.stderr, "pass --yes" in result.stderr) == (2, True, True)
-    assert contents(world) == before
-    assert approve(world, changed_run, *flags, "--yes").exit_code == 0
-    assert contents(world) != before
+    assert contents(toy_world) == before
+    assert approve(toy_world, toy_run, *flags, "--yes").exit_code == 0
+    assert contents(toy_world) != before
 
 
 def test_only_the_scenes_own_segment_is_approved(world, tmp_path):

@@ -1,29 +1,15 @@
 """Judging and learning in memory, so that tests can teach a bank that they share and leave it as it is."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from hypothesis import HealthCheck, Phase, settings
-from worlds import run_of, studied
+from worlds import Taught, judged, run_of, studied
 
-from analyze.judge import Options
-from analyze.judge import judge as judge_run
-from refbank.bank.reader import Bank
 from refbank.demo import SCENES, play
 from refbank.imaging.pixels import channels, from_channels
-from refbank.parts.known import Known
 from refbank.parts.library import known_of
 
 REGRESSION = "visually_close_semantically_wrong"
 BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) // 2 - 4
-
-
-@dataclass(frozen=True)
-class Taught:
-    """Stands wherever this module takes a bank."""
-
-    bank: Bank
-    known: Known
 
 
 def seeded(examples):
@@ -35,15 +21,6 @@ def seeded(examples):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-
-
-def judged(bank, run, **options):
-    bank, known = (bank.bank, bank.known) if isinstance(bank, Taught) else (bank, None)
-    return judge_run(run, bank, Options(**options), None, known)
-
-
-def judge(bank, pictures, scene, boot="", **options):
-    return judged(bank, run_of(pictures, boot_string=boot), expected_scene=scene, **options).analysis.summary
 
 
 def played(bank, scene, look=None, fault=None, **options):

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from judging import is_regression, judge, learned, numbered
-from worlds import bank_of
+from judging import is_regression, learned, numbered
+from worlds import bank_of, judge
 
 from refbank.demo import SCENES, Variation, paint
 from refbank.demo.cast import pip

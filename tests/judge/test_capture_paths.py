@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from commands import analyze
 from games import dimmed
-from judging import is_regression, judge, painted
+from judging import is_regression, painted
 from PIL import Image
 from worked_examples import replay
-from worlds import bank_of, changed, dumps_of, studied, write_frames
+from worlds import bank_of, changed, dumps_of, judge, studied, write_frames
 
 from analyze.judge.register.lossy.afloat import afloat
 from analyze.judge.register.lossy.canvas import Canvas

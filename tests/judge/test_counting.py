@@ -5,8 +5,8 @@ import pytest
 from games import HEIGHT, TICKS, WIDTH, court, dumps, room, scroller
 from hypothesis import given
 from hypothesis import strategies as st
-from judging import judge, seeded
-from worlds import bank_of, changed
+from judging import seeded
+from worlds import bank_of, changed, judge
 
 from analyze.audit import audit_bank
 from refbank.imaging.pictures import encode_png

@@ -5,18 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from games import HEIGHT, HERO, INKS, TICKS, WIDTH, court, doors, dumps, room, scroller
-from judging import (
-    REGRESSION,
-    dithered,
-    is_regression,
-    judge,
-    judged,
-    learned,
-    new_kinds,
-    numbered,
-    painted,
-)
-from worlds import bank_of, changed, dumps_of, write_frames
+from judging import REGRESSION, dithered, is_regression, learned, new_kinds, numbered, painted
+from worlds import bank_of, changed, dumps_of, judge, judged, write_frames
 
 from refbank.demo import SCENES, Variation
 from refbank.demo.cast import pip

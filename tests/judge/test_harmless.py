@@ -5,8 +5,8 @@ from random import Random
 
 import numpy as np
 import pytest
-from judging import dithered, judge
-from worlds import changed, dumps_of, studied
+from judging import dithered, learned
+from worlds import changed, dumps_of, judge
 
 from refbank.demo import FAULTS, SCENES, Variation
 
@@ -48,8 +48,8 @@ def drawn(seed, scenes):
 
 def assert_harmless(bank, scene, look, path):
     pictures = changed(dumps_of(scene, look), CAPTURE_PATHS[path])
-    found = studied(bank, (scene, pictures))  # which refuses a regression, and judges again what it learns
-    assert not found.refused + found.unsettled
+    summary = judge(learned(bank, (scene, pictures)), pictures, scene)  # a regression is not learned
+    assert summary.verdict == "validated", summary.reason
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pytest
 from commands import brisk
-from judging import REGRESSION, is_regression, judge, learned, new_kinds, numbered, played
-from worlds import bank_of, changed, dumps_of, write_frames
+from judging import REGRESSION, is_regression, learned, new_kinds, numbered, played
+from worlds import bank_of, changed, dumps_of, judge, write_frames
 
 from analyze.judge import picture_cache, reference
 from analyze.result import VERDICT_OF

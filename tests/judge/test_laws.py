@@ -18,8 +18,8 @@ import pytest
 from games import court, doors, dumps, room, scroller
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from judging import dithered, is_regression, judge, learned, seeded
-from worlds import bank_of, changed, dumps_of, studied, taught
+from judging import dithered, is_regression, learned, seeded
+from worlds import bank_of, changed, dumps_of, judge, studied, taught
 
 from analyze.accept import learning
 from refbank.building.build import BuildRequest, build_bank

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from judging import judge, learned, new_kinds, numbered
-from worlds import bank_of
+from judging import learned, new_kinds, numbered
+from worlds import bank_of, judge
 
 from refbank.demo import SCENES, Variation, paint
 from refbank.demo.cast import pip, snips, thing

@@ -19,8 +19,8 @@ from games import (
     scroller,
     with_hero,
 )
-from judging import REGRESSION, is_regression, judge, new_kinds
-from worlds import bank_of, changed
+from judging import REGRESSION, is_regression, new_kinds
+from worlds import bank_of, changed, judge
 
 from analyze.judge import motion
 

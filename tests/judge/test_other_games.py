@@ -5,8 +5,8 @@ import itertools
 import cv2
 import numpy as np
 import pytest
-from judging import judge, painted
-from worlds import bank_of, changed
+from judging import painted
+from worlds import bank_of, changed, judge
 
 from refbank.imaging.pixels import channels, from_channels
 

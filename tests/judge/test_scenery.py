@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from judging import REGRESSION, is_regression, judge, learned, new_kinds, numbered
-from worlds import bank_of, changed, dumps_of, judgement_of, studied
+from judging import REGRESSION, is_regression, learned, new_kinds, numbered
+from worlds import bank_of, changed, dumps_of, judge, judgement_of, studied
 
 from refbank.building.build import BuildRequest, build_bank
 from refbank.demo import SCENES, Variation, paint, screens, write_references

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from games import dimmed
-from judging import Taught, is_regression, judge, learned, numbered
-from worlds import changed, dumps_of, joined, story_of, studied
+from judging import is_regression, learned, numbered
+from worlds import Taught, changed, dumps_of, joined, judge, story_of, studied
 
 from refbank.demo import SCENES, Variation
 from refbank.demo.shots import Shot

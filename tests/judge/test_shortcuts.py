@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 from games import dumps, room
-from judging import judge
-from worlds import bank_of
+from worlds import bank_of, judge
 
 from analyze.judge import footage
 from analyze.judge.align.tally import Tally

@@ -7,15 +7,14 @@ from collections import Counter
 import numpy as np
 import pytest
 from labelled import Parrot, built, command, world  # noqa: F401
-from standins import chat_endpoint, tiny_clip
+from standins import chat_endpoint
 
 from refbank.imaging.pixels import Box
 from refbank.inputs.framemeta import Draw, FrameMeta
 from refbank.labels.captioning import caption_bank, plan_captions
 from refbank.labels.classifier import used_heads
-from refbank.labels.clusters import all_vectors, find_clusters
+from refbank.labels.clusters import find_clusters
 from refbank.labels.labels import Labels
-from refbank.labels.search import search_words
 from refbank.labels.seeds import Sheets
 from refbank.labels.training import train
 from refbank.labels.zeroshot import zero_shot
@@ -177,29 +176,6 @@ def test_zero_shot_labels_only_the_poses_near_a_prompt(built):
     vectors[5], vectors[9] = (1, 0, 0, 0), (0, 1, 0, 0)
     labels = {pose: [(s.name, s.source) for s in own] for pose, own in zero_shot(bank, vectors).items()}
     assert labels == {5: [("Snips", "zero-shot")], 9: [("kite", "zero-shot")]}
-
-
-def test_a_change_to_clip_keeps_corrections_and_captions_and_searches_with_the_text_tower(world, tmp_path):
-    (model := tmp_path / "clip").mkdir()
-    tiny_clip(model)
-    world.correct({"scene": "PLAY-1", "frames": "5-9", "present": ["Pip"], "action": "Pip sprints"})
-    caption_bank(world.bank, Parrot(), 2, Reporter())
-    world.run("train")
-    result = command("build", world.references, "--embedder", "clip", "--model", model, "--jobs", 1)
-    bank = world.bank
-    assert "Retrained the classifier" in result.stderr
-    assert all(len(head.weights[0]) == bank.index.dimensions + 2 for head in used_heads(bank))
-    assert world.actors("PLAY-1", 7)["Pip"] == (True, "correction")
-    assert len(captions(world)) == 2
-
-    # The weights are random, so what can be checked is that the answer follows from the two towers.
-    cosines = all_vectors(bank) @ bank.embedder.embed_text(["an iceberg"])[0]
-    best = search_words(bank, "an iceberg", 1)[0]
-    assert (best.by, best.scene) == ("clip", bank.capture_of(int(cosines.argmax())).scene)
-    assert best.score == pytest.approx(cosines.max(), abs=1e-3)
-    assert [hit["by"] for hit in found(world, "sprinting")] == ["labels", "clip", "clip", "clip"]
-    vectors = np.repeat(bank.embedder.embed_text(bank.profile.actors[1].prompts), len(bank.poses), axis=0)
-    assert zero_shot(bank, vectors)[0][0].name == "Snips"
 
 
 def test_train_reports_each_head_beside_its_baseline(world):

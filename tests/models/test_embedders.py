@@ -1,6 +1,7 @@
 """Choosing, running and reopening embedders. The only hub that CLIP meets is on loopback."""
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -12,15 +13,22 @@ from dataclasses import replace
 import numpy as np
 import onnxruntime
 import pytest
+from labelled import Parrot, built, command, world  # noqa: F401
 from PIL import Image
 from standins import blotch, serving, tiny_clip
 
 from refbank.imaging.pixels import Sprite, to_rgb
+from refbank.labels.captioning import caption_bank
+from refbank.labels.classifier import used_heads
+from refbank.labels.clusters import all_vectors
+from refbank.labels.search import search_words
+from refbank.labels.zeroshot import zero_shot
 from refbank.models.embedders import clip, dinov2, open_embedder, record_of, reopen_embedder
 from refbank.models.embedders.base import TextEmbedder
 from refbank.models.embedders.neural import GROUND, cropped
 from refbank.models.files import model_folder
 from refbank.runtime.errors import ModelUnavailable, RefbankError
+from refbank.runtime.progress import Reporter
 
 
 @pytest.fixture(autouse=True)
@@ -79,6 +87,28 @@ def test_only_a_clip_with_its_text_tower_is_a_text_embedder(folder):
     assert not isinstance(opened("clip", folder), TextEmbedder)
 
 
+def test_a_change_to_clip_keeps_corrections_and_captions_and_searches_with_the_text_tower(world, folder):  # noqa: F811
+    world.correct({"scene": "PLAY-1", "frames": "5-9", "present": ["Pip"], "action": "Pip sprints"})
+    caption_bank(world.bank, Parrot(), 2, Reporter())
+    world.run("train")
+    result = command("build", world.references, "--embedder", "clip", "--model", folder, "--jobs", 1)
+    bank = world.bank
+    assert "Retrained the classifier" in result.stderr
+    assert all(len(head.weights[0]) == bank.index.dimensions + 2 for head in used_heads(bank))
+    assert world.actors("PLAY-1", 7)["Pip"] == (True, "correction")
+    assert len(world.document("captions.json")["captions"]) == 2
+
+    # The weights are random, so what can be checked is that the answer follows from the two towers.
+    cosines = all_vectors(bank) @ bank.embedder.embed_text(["an iceberg"])[0]
+    best = search_words(bank, "an iceberg", 1)[0]
+    assert (best.by, best.scene) == ("clip", bank.capture_of(int(cosines.argmax())).scene)
+    assert best.score == pytest.approx(cosines.max(), abs=1e-3)
+    hits = json.loads(world.run("search", "sprinting", "--json").stdout)["results"]
+    assert [hit["by"] for hit in hits] == ["labels", "clip", "clip", "clip"]
+    vectors = np.repeat(bank.embedder.embed_text(bank.profile.actors[1].prompts), len(bank.poses), axis=0)
+    assert zero_shot(bank, vectors)[0][0].name == "Snips"
+
+
 def test_nothing_to_embed_gives_no_rows(folder):
     embedder = opened("clip", folder)
     assert embedder.embed([]).shape == embedder.embed_text([]).shape == (0, 16)
@@ -94,12 +124,12 @@ def test_a_foreground_is_padded_and_keeps_its_proportions(width, height):
 
 def test_reopening_gives_the_same_vectors_and_opens_no_session_for_known_ones(folder, monkeypatch):
     monkeypatch.chdir(folder.parent)
-    built = opened("clip", folder.name)
-    vectors = built.embed([blotch(1)])
+    first = opened("clip", folder.name)
+    vectors = first.embed([blotch(1)])
     monkeypatch.chdir(folder)
     monkeypatch.setattr(onnxruntime, "InferenceSession", None)
-    again = reopen_embedder(record_of(built), 1)
-    assert record_of(again) == record_of(built)
+    again = reopen_embedder(record_of(first), 1)
+    assert record_of(again) == record_of(first)
     np.testing.assert_array_equal(again.embed([blotch(1)]), vectors)
 
 

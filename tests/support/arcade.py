@@ -1,5 +1,6 @@
-"""Twenty small scenes of one game, and builds of it with bugs. A test module gets them as a plug-in."""
+"""Small scenes of one game, and builds of it with bugs. A test module gets them as a plug-in."""
 
+import json
 import shutil
 
 import numpy as np
@@ -11,6 +12,7 @@ from worlds import write_frames
 from refbank.imaging.pixels import channels, from_channels
 
 SCENES = [f"LEVEL-{number}" for number in range(1, 21)]
+TOY_RUNS = {"healthy": ["LEVEL-1"], "new-look": ["LEVEL-1", "mirrored"], "legless": ["LEVEL-2", "legs"]}
 _COLOURS = np.random.default_rng(0).integers(40, 216, (16, 3)) @ [1 << 16, 1 << 8, 1]
 _HERO = _COLOURS[np.random.default_rng(1).integers(12, 16, (16, 12))]
 _MATRIX = np.array([[0.9, 0.1, 0], [0.05, 0.8, 0.1], [0, 0.25, 0.7]])
@@ -25,6 +27,8 @@ def frames_of(scene, *bugs):
         picture, x, y = backdrop.copy(), 2 + 14 * frame + number % 5, 24 + number
         rows = 11 if "legs" in bugs else 16
         picture[y : y + rows, x : x + 12] = _HERO[:rows]
+        if "mirrored" in bugs:
+            picture[y : y + 16, x : x + 12] = _HERO[:, ::-1]
         if "garbage" in bugs:
             picture[2:8, 70:80] = 0xFF00FF
         if "speck" in bugs and frame == 3:
@@ -57,3 +61,22 @@ def arcade_built(tmp_path_factory):
 @pytest.fixture
 def arcade(arcade_built, tmp_path):
     return Project(shutil.copytree(arcade_built.root, tmp_path / "arcade"))
+
+
+@pytest.fixture(scope="session")
+def toy_analyzed(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("toy"))
+    for scene in SCENES[:2]:
+        write_frames(project.references / scene, frames_of(scene))
+    assert build(project.references).exit_code == 0
+    for name, (scene, *bugs) in TOY_RUNS.items():
+        write_frames(project.runs / name / "frames", frames_of(scene, *bugs))
+        (project.runs / name / "result.json").write_text(json.dumps({"scene": scene}))
+    assert project.analyze().exit_code == 1
+    return project
+
+
+@pytest.fixture
+def toy(toy_analyzed, tmp_path):
+    """Two scenes and three runs, for tests of what a command does to files. Judging them is quick."""
+    return Project(shutil.copytree(toy_analyzed.root, tmp_path / "toy"))

@@ -1,12 +1,13 @@
 """Writing pictures as references and runs, and judging them through the real code."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analyze.accept.learning import study
 from analyze.accept.parts_folders import store
 from analyze.judge import Options
 from analyze.judge import judge as judge_run
+from refbank.bank.reader import Bank
 from refbank.building.build import BuildRequest, build_bank, rebuild
 from refbank.demo import play
 from refbank.demo.story import story
@@ -14,6 +15,7 @@ from refbank.imaging.pictures import encode_png
 from refbank.imaging.pixels import to_rgb
 from refbank.inputs.held import held_frames
 from refbank.inputs.runs import Run, RunRecord
+from refbank.parts.known import Known
 from refbank.runtime.progress import Reporter
 
 
@@ -50,8 +52,21 @@ def run_of(pictures, **record):
     return Run("run", Path("run"), frames, RunRecord(**record), ())
 
 
+@dataclass(frozen=True)
+class Taught:
+    """Stands for a bank in `judged` and what calls it, so that tests can teach one that they share."""
+
+    bank: Bank
+    known: Known
+
+
+def judged(bank, run, **options):
+    bank, known = (bank.bank, bank.known) if isinstance(bank, Taught) else (bank, None)
+    return judge_run(run, bank, Options(**options), None, known)
+
+
 def judgement_of(bank, pictures, scene, boot="", **options):
-    return judge_run(run_of(pictures, boot_string=boot), bank, Options(scene, **options))
+    return judged(bank, run_of(pictures, boot_string=boot), expected_scene=scene, **options)
 
 
 def studied(bank, *runs, **options):
@@ -72,8 +87,8 @@ def taught(bank, *runs, **options):
     return rebuild(bank, 1).bank
 
 
-def judge(bank, pictures, scene, **options):
-    return judgement_of(bank, pictures, scene, **options).analysis.summary
+def judge(bank, pictures, scene, boot="", **options):
+    return judgement_of(bank, pictures, scene, boot, **options).analysis.summary
 
 
 def changed(pictures, change, since=0):
