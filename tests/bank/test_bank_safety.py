@@ -17,6 +17,8 @@ from refbank.demo import write_references, write_run
 from refbank.imaging.pictures import encode_png, read_picture
 from refbank.runtime.resources import shipped
 
+pytest_plugins = ["deciding"]
+
 # A prelude: tells stdout how many foregrounds were embedded for each scene that is finished.
 COUNT_EMBEDDED = """
 from refbank.building.captures import CaptureBuilder
@@ -42,6 +44,12 @@ def spoil(path, x=150, y=150):
     picture = read_picture(path)
     picture[y : y + 6, x : x + 6] = 0xF800F8
     path.write_bytes(encode_png(picture))
+
+
+@pytest.fixture(scope="module")
+def small_world(analyzed):
+    """Of two scenes, since these tests build it again and again."""
+    return analyzed.references
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +81,7 @@ def test_a_build_killed_at_any_step_leaves_the_old_bank_and_resumes(growing, gro
         done = finish(start_build(growing, "--jobs", "1", prelude=killed_at(step) + COUNT_EMBEDDED))
         assert done.returncode == -signal.SIGKILL, step
         assert (growing / ".refbank/index.json").read_bytes() == before
-        assert len(open_bank(growing / ".refbank").scenes) == 4
+        assert len(open_bank(growing / ".refbank").scenes) == 2
         embedded += sum(int(line.split()[1]) for line in done.stdout.splitlines())
     assert judge(growing).exit_code == 0
 
@@ -86,11 +94,11 @@ def test_a_build_killed_at_any_step_leaves_the_old_bank_and_resumes(growing, gro
 
 def test_a_first_build_killed_while_embedding_keeps_the_scenes_it_finished(world, small_world, judge):
     shutil.rmtree(world / ".refbank")
-    done = finish(start_build(world, "--jobs", "1", prelude=killed_at("embeddings/", nth=3)))
+    done = finish(start_build(world, "--jobs", "1", prelude=killed_at("embeddings/", nth=2)))
     assert done.returncode == -signal.SIGKILL
     assert "There is no bank" in judge(world).stderr
     bank = open_bank(small_world / ".refbank")
-    left = ((bank.poses["take"] >= 2) & (bank.poses["area"] > 0)).sum()
+    left = ((bank.poses["take"] >= 1) & (bank.poses["area"] > 0)).sum()
     assert f"({left} embedded now)" in build(world).stdout
     assert vectors_and_layers(world) == vectors_and_layers(small_world)
 
@@ -118,7 +126,7 @@ def test_a_disk_that_fills_late_in_a_build_leaves_the_old_bank(growing, grown, m
             result = build(growing)
         assert (result.exit_code, "No space left on device" in result.stderr) == (2, True)
         assert (growing / ".refbank/index.json").read_bytes() == before
-        assert len(open_bank(growing / ".refbank").scenes) == 4
+        assert len(open_bank(growing / ".refbank").scenes) == 2
     assert "(0 embedded now)" in build(growing).stdout
     assert vectors_and_layers(growing) == vectors_and_layers(grown)
 

@@ -116,17 +116,15 @@ def test_the_smallest_fault_that_a_lossy_run_names_does_show(bank, walk, loss):
         assert is_regression(summary) and summary.first_bad_frame == 4, summary.reason
 
 
-@pytest.mark.parametrize("area", [np.s_[100:108, 10:18], np.s_[4:12, 100:108], np.s_[100:108, -20:-12]])
-def test_a_fault_in_a_lossy_pictures_border_shows(bank, walk, area):
+def test_a_fault_in_a_lossy_pictures_border_shows(bank, walk):
     bordered = changed(walk, lambda picture: np.pad(picture, ((20, 20), (36, 36)), constant_values=0xC00000))
-    faulty = changed(bordered, lambda picture: picture)
-    faulty[5][area] += 48
-    healthy, broken = (
-        judge(bank, changed(own, LOSSES["720p between bars"]), "WALK-1", **LOSSY)
-        for own in (bordered, faulty)
-    )
+    healthy = judge(bank, changed(bordered, LOSSES["720p between bars"]), "WALK-1", **LOSSY)
     assert healthy.verdict == "validated", healthy.reason
-    assert is_regression(broken) and broken.first_bad_frame == 5, broken.reason
+    for area in (np.s_[100:108, 10:18], np.s_[4:12, 100:108], np.s_[100:108, -20:-12]):
+        faulty = changed(bordered, lambda picture: picture)
+        faulty[5][area] += 48
+        broken = judge(bank, changed(faulty, LOSSES["720p between bars"]), "WALK-1", **LOSSY)
+        assert is_regression(broken) and broken.first_bad_frame == 5, (area, broken.reason)
 
 
 def test_a_picture_with_dark_edges_is_found_inside_a_black_border(walk, tmp_path):
