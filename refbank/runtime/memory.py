@@ -19,7 +19,7 @@ _shared, _sharing = WeakValueDictionary[object, NDArray[Any]](), Lock()
 
 def recent(megabytes: int, load: Callable[[int], _Value]) -> Callable[[int], _Value]:
     """Keeps the latest results, each an array or an object that holds arrays, up to a size."""
-    return cached(room_for(megabytes * 2**20), lock=Lock())(load)
+    return cached(LRUCache(megabytes * 2**20, size_of), lock=Lock())(load)
 
 
 def room_for(size: int) -> LRUCache[Any, Any]:
