@@ -1,9 +1,11 @@
 """The package as a newcomer installs it, with no checkout, torch or model hub, and its demo."""
 
+import importlib.metadata
 import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -36,6 +38,10 @@ def test_the_installed_wheel_runs_the_demo_and_the_fixture(tmp_path):
     (wheel,) = (tmp_path / "dist").glob("*.whl")
     venv.create(tmp_path / "env")
     scripts = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    packages = Path(sysconfig.get_path("platlib", "venv", {"platbase": tmp_path / "env"}))
+    for file in importlib.metadata.files("hnswlib"):  # or it would be compiled again, for half a minute
+        (packages / file).parent.mkdir(exist_ok=True)
+        shutil.copy(file.locate(), packages / file)
     run(*uv, "pip", "install", "--python", scripts / "python", wheel, "pytest", cwd=tmp_path)
     assert not list((tmp_path / "env").glob("**/site-packages/torch"))
 

@@ -12,14 +12,14 @@ pytest_plugins = ["builds"]
 
 
 @pytest.fixture(scope="module")
-def green_shards(quick_runs, small_world, tmp_path_factory):
+def green_shards(quick_runs, quick_world, tmp_path_factory):
     """Two healthy runs in three shards, so that the last is empty."""
     folder = tmp_path_factory.mktemp("shards")
     for kind in ("good", "play"):
         shutil.copytree(quick_runs / kind, folder / "runs" / kind)
     for n in (1, 2, 3):
         assert (
-            analyze(folder / "runs", small_world, "--shard", f"{n}/3", "--out", folder / str(n)).exit_code
+            analyze(folder / "runs", quick_world, "--shard", f"{n}/3", "--out", folder / str(n)).exit_code
             == 0
         )
     return folder
@@ -30,8 +30,8 @@ def shards(green_shards, tmp_path):
     return [shutil.copytree(green_shards / name, tmp_path / name) for name in "123"]
 
 
-def test_the_merged_report_is_that_of_one_machine(capture, small_world, tmp_path):
-    analyze(capture(w="good", x="hole", y="play"), small_world, "--out", tmp_path / "before")
+def test_the_merged_report_is_that_of_one_machine(capture, quick_world, tmp_path):
+    analyze(capture(w="good", x="hole", y="play"), quick_world, "--out", tmp_path / "before")
     runs = capture("abc", a="hole", b="crashed", c="good", d="play")
 
     def flags(name):
@@ -45,10 +45,10 @@ def test_the_merged_report_is_that_of_one_machine(capture, small_world, tmp_path
         )
 
     common = ("--baseline", tmp_path / "before", "--require-all")
-    whole = analyze(runs, small_world, *common, *flags("whole"))
+    whole = analyze(runs, quick_world, *common, *flags("whole"))
     parts = [tmp_path / f"shard-{n}" for n in (1, 2, 3)]
     for n, part in enumerate(parts, 1):
-        analyze(runs, small_world, *common, "--shard", f"{n}/3", "--out", part)
+        analyze(runs, quick_world, *common, "--shard", f"{n}/3", "--out", part)
     assert [len(read_valid(part / "vision-batch.json")["runs"]) for part in parts] == [2, 1, 1]
     shutil.rmtree(runs)
 
@@ -100,17 +100,17 @@ def test_a_shard_that_is_not_named_is_missing_even_if_it_had_no_runs(shards, tmp
     ],
 )
 def test_shards_that_do_not_belong_together_are_refused(
-    green_shards, shards, small_world, tmp_path, flags, words
+    green_shards, shards, quick_world, tmp_path, flags, words
 ):
     assert refbank("merge", *shards, "--out", tmp_path / "out", "--partial").exit_code == 0
-    analyze(green_shards / "runs", small_world, "--out", shards[2], *flags)
+    analyze(green_shards / "runs", quick_world, "--out", shards[2], *flags)
     result = refbank("merge", *shards, "--out", tmp_path / "out")
     assert (result.exit_code, words in result.stderr) == (2, True)
     assert list(contents(tmp_path / "out", skip=[".vision-baseline.json"])) == ["vision-summary.md"]
 
 
-def test_a_shard_of_another_build_is_refused(shards, capture, small_world, tmp_path):
-    analyze(capture("later", good="good", play="play"), small_world, "--shard", "3/3", "--out", shards[2])
+def test_a_shard_of_another_build_is_refused(shards, capture, quick_world, tmp_path):
+    analyze(capture("later", good="good", play="play"), quick_world, "--shard", "3/3", "--out", shards[2])
     assert "different captures" in refbank("merge", *shards, "--out", tmp_path / "out").stderr
 
 
@@ -121,18 +121,18 @@ def test_a_shard_is_never_merged_into(shards):
     assert contents(shards[0]) == before
 
 
-def test_jobs_that_each_captured_their_own_scenes_merge_too(capture, small_world, tmp_path):
+def test_jobs_that_each_captured_their_own_scenes_merge_too(capture, quick_world, tmp_path):
     parts = [tmp_path / "one", tmp_path / "two"]
-    analyze(capture(a="good", b="good"), small_world, "--out", parts[0], "--partial")
-    analyze(capture(c="play", d="play"), small_world, "--out", parts[1], "--partial")
+    analyze(capture(a="good", b="good"), quick_world, "--out", parts[0], "--partial")
+    analyze(capture(c="play", d="play"), quick_world, "--out", parts[1], "--partial")
     result = refbank("merge", *parts, "--out", tmp_path / "out")
     assert (result.exit_code, "4 of 4 runs validated; 2 of 4 scenes" in result.stdout) == (3, True)
 
 
-def test_jobs_that_captured_different_builds_are_not_one_build(capture, small_world, tmp_path):
+def test_jobs_that_captured_different_builds_are_not_one_build(capture, quick_world, tmp_path):
     parts = [tmp_path / "abc123", tmp_path / "def456"]
     for part in parts:
-        analyze(capture(part.name, **{part.name: "good"}), small_world, "--out", part)
+        analyze(capture(part.name, **{part.name: "good"}), quick_world, "--out", part)
     result = refbank("merge", *parts, "--out", tmp_path / "out", "--partial")
     assert (result.exit_code, "2 builds: abc123, def456" in result.stdout) == (3, True)
 
@@ -140,6 +140,6 @@ def test_jobs_that_captured_different_builds_are_not_one_build(capture, small_wo
 @pytest.mark.parametrize(
     "flags", ["--shard 0/2", "--shard 3/2", "--shard 2", "--shard 1/2 --history past", "--build b"]
 )
-def test_bad_flags_are_refused(green_shards, small_world, tmp_path, flags):
-    result = analyze(green_shards / "runs", small_world, "--out", tmp_path, *flags.split())
+def test_bad_flags_are_refused(green_shards, quick_world, tmp_path, flags):
+    result = analyze(green_shards / "runs", quick_world, "--out", tmp_path, *flags.split())
     assert (result.exit_code, "Usage:" in result.stderr) == (2, True)

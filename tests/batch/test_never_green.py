@@ -8,7 +8,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from commands import analyze, build, contents, finish, killed_at, start
+from commands import analyze, build, contents, copy_of, finish, killed_at, start
 from output_schemas import read_valid
 from standins import FakeExplainer
 
@@ -18,9 +18,13 @@ from analyze.reports.pins import pins_of
 from analyze.reports.stored import summary_from
 from refbank.imaging.pictures import encode_png, read_picture
 from refbank.runtime.errors import RefbankError
-from refbank.runtime.resources import shipped
 
 pytest_plugins = ["builds"]
+
+
+@pytest.fixture
+def world(quick_world, tmp_path):
+    return copy_of(quick_world, tmp_path)
 
 
 @pytest.fixture
@@ -29,8 +33,8 @@ def out(tmp_path):
 
 
 @pytest.fixture
-def judge(small_world, out):
-    def run(runs, *args, world=small_world):
+def judge(quick_world, out):
+    def run(runs, *args, world=quick_world):
         return analyze(runs, world, "--out", out, "--junit", out.parent / "junit.xml", "--partial", *args)
 
     return run
@@ -38,8 +42,7 @@ def judge(small_world, out):
 
 def with_profile(world, head="", tail=""):
     profile = world.parent / "mine.toml"
-    text = (shipped("config") / "demo-island.toml").read_text().replace("known_failures = []", "")
-    profile.write_text(f"{head}\n{text}\n{tail}")
+    profile.write_text(f"{head}\n{tail}")
     result = build(world, "--profile", profile)
     assert result.exit_code == 0, result.stderr
     return result
@@ -85,9 +88,9 @@ def test_a_single_run_that_is_refused_loses_its_report_and_is_still_the_baseline
     assert "newly broken" in judge(capture(a="hole") / "a", "--baseline", out).stderr
 
 
-def test_a_killed_analysis_leaves_nothing_of_the_last_build(judge, capture, small_world, out):
+def test_a_killed_analysis_leaves_nothing_of_the_last_build(judge, capture, quick_world, out):
     assert judge(capture(a="good", b="good")).exit_code == 0
-    flags = ("--bank", small_world / ".refbank", "--out", out, "--junit", out.parent / "junit.xml")
+    flags = ("--bank", quick_world / ".refbank", "--out", out, "--junit", out.parent / "junit.xml")
     killed = start(
         "analyze-run", capture(a="hole", b="hole"), *flags, prelude=killed_at("vision-review.html")
     )
@@ -111,9 +114,9 @@ def test_the_users_files_outlive_an_error(judge, capture, out, tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_a_run_that_left_the_batch_loses_its_report_and_nothing_else_does(judge, capture, small_world, out):
+def test_a_run_that_left_the_batch_loses_its_report_and_nothing_else_does(judge, capture, quick_world, out):
     judge(runs := capture(a="good", b="good", c="good", d="good"))
-    analyze(runs / "a", small_world, "--out", out / "kept")
+    analyze(runs / "a", quick_world, "--out", out / "kept")
     (out / "c/notes.txt").write_text("mine")
     judge(capture(a="good", d="crashed"))
     assert sorted(path.parent.name for path in out.rglob("vision-summary.json")) == ["a", "kept"]
@@ -121,28 +124,28 @@ def test_a_run_that_left_the_batch_loses_its_report_and_nothing_else_does(judge,
 
 
 def test_among_the_captures_an_emptied_run_is_unusable_and_a_departed_ones_report_is_no_run(
-    capture, small_world
+    capture, quick_world
 ):
     runs = capture(**{"a": "good", "play-1": "play", "night/c": "good", "night/fishing-1": "good"})
-    assert analyze(runs, small_world, "--partial").exit_code == 0
+    assert analyze(runs, quick_world, "--partial").exit_code == 0
     for gone in ("play-1/frames", "night/fishing-1"):
         shutil.rmtree(runs / gone)
     (runs / "play-1/result.json").unlink()
     for _ in range(2):
-        verdicts = {run["run"]: run["verdict"] for run in analyze(runs, small_world).summary["runs"]}
+        verdicts = {run["run"]: run["verdict"] for run in analyze(runs, quick_world).summary["runs"]}
         assert verdicts == {"play-1": "unusable", "a": "validated", "c": "validated"}
 
 
-def test_scenes_without_a_run_are_in_the_headline_and_count_unless_partial(judge, capture, small_world, out):
+def test_scenes_without_a_run_are_in_the_headline_and_count_unless_partial(judge, capture, quick_world, out):
     result = judge(runs := capture(a="good", b="play"))
     assert result.exit_code == 0
     for text in (result.stderr, (out / "vision-summary.md").read_text(), (out / "index.html").read_text()):
         assert "2 of 2 runs validated; 2 of 4 scenes captured" in text and "✅" not in text
-    result = analyze(runs, small_world, "--out", out, "--junit", out.parent / "junit.xml")
+    result = analyze(runs, quick_world, "--out", out, "--junit", out.parent / "junit.xml")
     assert result.exit_code == read_valid(out / "vision-batch.json")["exit_status"] == 3
     assert "--partial" in result.stderr and "--partial" in (out / "vision-summary.md").read_text()
     assert ElementTree.parse(out.parent / "junit.xml").getroot().get("errors") == "2"
-    assert analyze(runs / "a", small_world, "--out", out).exit_code == 0
+    assert analyze(runs / "a", quick_world, "--out", out).exit_code == 0
     alone = judge(runs / "a", "--require-all")
     assert alone.exit_code == 3 and "Not run (3 scenes)" in alone.stderr
 
@@ -249,10 +252,10 @@ def test_what_is_skipped_is_named_in_every_report(judge, capture, out):
     assert "Skipped 20260101-000000: " in judge(runs / "b").summary["notes"][-1]
 
 
-def test_reports_and_a_history_among_the_captures_are_no_runs(capture, small_world):
+def test_reports_and_a_history_among_the_captures_are_no_runs(capture, quick_world):
     runs = capture("abc", a="good", b="play")
     flags = ("--out", runs / "report", "--history", runs / "past", "--junit", runs / "report/junit.xml")
-    first, again = (analyze(runs, small_world, *flags, "--partial").summary for _ in range(2))
+    first, again = (analyze(runs, quick_world, *flags, "--partial").summary for _ in range(2))
     assert first == again and (first["exit_status"], len(first["runs"]), first["skipped"]) == (0, 2, [])
 
 
@@ -288,9 +291,9 @@ def test_an_internal_error_is_neither_a_regression_nor_excused(judge, capture, w
     assert judge(runs / "a", world=world).exit_code == 2
 
 
-def test_a_worker_that_is_killed_loses_only_its_run(capture, small_world, out):
+def test_a_worker_that_is_killed_loses_only_its_run(capture, quick_world, out):
     runs = capture(**{f"run-{n}": "good" for n in range(8)})  # enough for two processes
-    flags = ("--bank", small_world / ".refbank", "--out", out, "--jobs", "2", "--no-explain", "--json")
+    flags = ("--bank", quick_world / ".refbank", "--out", out, "--jobs", "2", "--no-explain", "--json")
     # Every Python process imports sitecustomize, however it is started.
     (runs.parent / "sitecustomize.py").write_text(killed_at("run-5/vision-review.html"))
     path = os.pathsep.join([str(runs.parent), *sys.path])
@@ -300,10 +303,10 @@ def test_a_worker_that_is_killed_loses_only_its_run(capture, small_world, out):
     assert batch["runs"][0]["run"] == "run-5" and "was killed" in batch["runs"][0]["reason"]
 
 
-def test_a_reader_that_goes_away_is_no_regression(capture, small_world):
+def test_a_reader_that_goes_away_is_no_regression(capture, quick_world):
     reading, writing = os.pipe()
     os.close(reading)
-    flags = ("--bank", small_world / ".refbank", "--no-explain")
+    flags = ("--bank", quick_world / ".refbank", "--no-explain")
     done = finish(start("analyze-run", capture(a="good") / "a", *flags, stdout=writing))
     os.close(writing)
     assert (done.returncode, done.stderr) == (0, "")

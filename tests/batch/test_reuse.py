@@ -5,13 +5,19 @@ import os
 import shutil
 
 import pytest
-from commands import analyze, build, contents
+from arcade import frames_of
+from commands import analyze, build, contents, copy_of
 from standins import FakeExplainer
+from worlds import write_frames
 
 from analyze.batch import jobs, reuse
-from refbank.demo import write_references
 
 pytest_plugins = ["builds"]
+
+
+@pytest.fixture
+def world(quick_world, tmp_path):
+    return copy_of(quick_world, tmp_path)
 
 
 @pytest.fixture
@@ -77,7 +83,7 @@ def test_another_option_bank_or_release_has_a_run_judged_again(again, capture, w
         flags += more.split()
         assert again(*flags) == ["a"], more
     assert again(*flags, "--require-all", "--jobs", 1) == []
-    write_references(world, ["PLAY-2"])
+    write_frames(world / "PLAY-2", frames_of("LEVEL-9"))
     build(world)
     assert again(*flags) == ["a"]
     monkeypatch.setattr(reuse, "_release", lambda: "the next")

@@ -59,7 +59,7 @@ def figures(page, scene):
     return found
 
 
-def test_the_breaking_build_is_found_after_the_captures_are_gone(capture, small_world, past, tmp_path, visit):
+def test_the_breaking_build_is_found_after_the_captures_are_gone(capture, quick_world, past, tmp_path, visit):
     for commit, kind in (
         ("mon", "good"),
         ("tue", "good"),
@@ -67,7 +67,7 @@ def test_the_breaking_build_is_found_after_the_captures_are_gone(capture, small_
         ("thu", "crashed"),
         ("fri", "hole"),
     ):
-        analyze(capture(commit, a=kind, b="play"), small_world, "--history", past)
+        analyze(capture(commit, a=kind, b="play"), quick_world, "--history", past)
     shutil.rmtree(tmp_path / "runs")
     assert scenes_of(past) == {
         "FISHING-1": {
@@ -160,23 +160,23 @@ def test_a_scenes_worst_run_counts_and_a_crash_is_known_by_its_name(past):
     assert verdicts == {"A": "visually_close_semantically_wrong", "B": "unusable"}
 
 
-def test_single_runs_add_up_to_a_build_and_a_crash_is_recorded(capture, small_world, past):
+def test_single_runs_add_up_to_a_build_and_a_crash_is_recorded(capture, quick_world, past):
     runs = capture(a="crashed", b="play")
     statuses = [
-        analyze(runs / name, small_world, "--history", past, "--build", "v1").exit_code for name in "ab"
+        analyze(runs / name, quick_world, "--history", past, "--build", "v1").exit_code for name in "ab"
     ]
     verdicts = {name: own["verdict"] for name, own in scenes_of(past).items()}
     assert (statuses, verdicts) == ([2, 0], {"FISHING-1": "unusable", "PLAY-1": "validated"})
 
 
-def test_a_build_without_one_name_is_refused_before_the_work(capture, small_world, past):
+def test_a_build_without_one_name_is_refused_before_the_work(capture, quick_world, past):
     runs = capture(a="good", b="play")
     assert (
-        "no result.json has one. Give it with --build" in analyze(runs, small_world, "--history", past).stderr
+        "no result.json has one. Give it with --build" in analyze(runs, quick_world, "--history", past).stderr
     )
     for name in "ab":
         (runs / name / "result.json").write_text(json.dumps({"build_provenance": {"git_head": name}}))
-    result = analyze(runs, small_world, "--history", past)
+    result = analyze(runs, quick_world, "--history", past)
     assert (result.exit_code, "several (a, b)" in result.stderr) == (2, True)
     assert not list(runs.rglob("vision-*")) and not past.exists()
 
@@ -258,9 +258,9 @@ def test_names_and_reasons_stay_text_on_the_page(past, visit):
     assert page.evaluate("window.pwned") is None
 
 
-def test_a_killed_writer_leaves_whole_builds(capture, small_world, past):
-    analyze(capture("one", a="good", b="play"), small_world, "--history", past)
-    flags = ("--bank", small_world / ".refbank", "--no-explain", "--history", past)
+def test_a_killed_writer_leaves_whole_builds(capture, quick_world, past):
+    analyze(capture("one", a="good", b="play"), quick_world, "--history", past)
+    flags = ("--bank", quick_world / ".refbank", "--no-explain", "--history", past)
     runs = capture("two", a="hole", b="play")
     for step, since in (("history/", "one"), ("history.html", "two")):
         assert (
@@ -268,7 +268,7 @@ def test_a_killed_writer_leaves_whole_builds(capture, small_world, past):
         )
         assert scenes_of(past)["FISHING-1"]["since"] == since
         assert f"validated in {since}" in (past / "history.html").read_text()
-    assert analyze(runs, small_world, "--history", past).exit_code == 1
+    assert analyze(runs, quick_world, "--history", past).exit_code == 1
     assert not list(past.rglob("*.partial"))
 
 
@@ -313,11 +313,11 @@ def altered(statement):
         (lambda path: path.write_text("not a database, " * 20), "is damaged"),
     ],
 )
-def test_a_store_that_cannot_be_used_is_named_and_left_alone(capture, small_world, past, spoil, words):
+def test_a_store_that_cannot_be_used_is_named_and_left_alone(capture, quick_world, past, spoil, words):
     add_builds(past, A=".")
     spoil(past / "history.sqlite")
     before = contents(past)
-    for result in (refbank("history", past), analyze(capture("c", a="good"), small_world, "--history", past)):
+    for result in (refbank("history", past), analyze(capture("c", a="good"), quick_world, "--history", past)):
         assert (result.exit_code, words in result.stderr) == (2, True)
     assert contents(past) == before
 

@@ -289,16 +289,20 @@ def test_auto_honours_offline_mode(tmp_path):
         assert not requests
 
 
-def test_real_dinov2_is_exported_once_and_agrees_with_transformers(cache, monkeypatch):
+def test_real_dinov2_is_exported_once_and_agrees_with_transformers(cache, tmp_path, monkeypatch):
+    """Its first two layers stand for all twelve, which take three times as long to export."""
     import torch
     from transformers import Dinov2Model
 
-    said = []
-    embedder = open_embedder("dinov2", None, 1, said.append)
+    said, real = [], model_folder(dinov2.MODEL, [dinov2.CONFIG, dinov2.WEIGHTS])
+    (short := tmp_path / "dinov2").mkdir()
+    two = {"num_hidden_layers": 2, "stage_names": None, "out_features": None, "out_indices": None}
+    (short / dinov2.CONFIG).write_text(json.dumps(json.loads((real / dinov2.CONFIG).read_text()) | two))
+    (short / dinov2.WEIGHTS).symlink_to(real / dinov2.WEIGHTS)
+    embedder, model = open_embedder("dinov2", str(short), 1, said.append), Dinov2Model.from_pretrained(short)
     assert len(said) == 1 and not isinstance(embedder, TextEmbedder)
     foregrounds = [blotch(seed) for seed in range(5)]
     together = embedder.embed(foregrounds)
-    model = Dinov2Model.from_pretrained(model_folder(dinov2.MODEL, [dinov2.WEIGHTS]))
     theirs = model(torch.from_numpy(dinov2.PREPARATION.pixel_values(foregrounds))).pooler_output
     np.testing.assert_allclose(together, unit(theirs), atol=1e-4)
 

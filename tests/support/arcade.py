@@ -18,13 +18,13 @@ _HERO = _COLOURS[np.random.default_rng(1).integers(12, 16, (16, 12))]
 _MATRIX = np.array([[0.9, 0.1, 0], [0.05, 0.8, 0.1], [0, 0.25, 0.7]])
 
 
-def frames_of(scene, *bugs):
+def frames_of(scene, *bugs, length=6):
     """The hero crosses a backdrop of the scene's own."""
     number, frames = SCENES.index(scene), {}
     tiles = np.random.default_rng(number).integers(0, 12, (8, 12))
     backdrop = _COLOURS[tiles].repeat(8, 0).repeat(8, 1).astype(np.uint32)
-    for frame in range(6):
-        picture, x, y = backdrop.copy(), 2 + 14 * frame + number % 5, 24 + number
+    for frame in range(length):
+        picture, x, y = backdrop.copy(), 2 + 70 // (length - 1) * frame + number % 5, 24 + number
         rows = 11 if "legs" in bugs else 16
         picture[y : y + rows, x : x + 12] = _HERO[:rows]
         if "mirrored" in bugs:

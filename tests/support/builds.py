@@ -4,21 +4,39 @@ import json
 import shutil
 
 import pytest
-from commands import QUICK
+from arcade import SCENES, frames_of
+from commands import SMALL_WORLD, build
+from worlds import write_frames
 
-from refbank.demo import write_run
+LENGTH = 15  # frames
+
+
+def _frames(scene, *bugs):
+    return frames_of(SCENES[SMALL_WORLD.index(scene)], *bugs, length=LENGTH)
+
+
+@pytest.fixture(scope="session")
+def quick_world(tmp_path_factory):
+    """The names of `small_world`'s scenes with the arcade's pictures, which take far less time to judge."""
+    references = tmp_path_factory.mktemp("quick-world") / "regtest-references"
+    for scene in SMALL_WORLD:
+        write_frames(references / scene / "frames", _frames(scene))
+    assert build(references).exit_code == 0
+    return references
 
 
 @pytest.fixture(scope="session")
 def quick_runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("quick")
-    for kind, scene, fault in (
-        ("good", "FISHING-1", None),
-        ("hole", "FISHING-1", "hole"),
-        ("frozen", "FISHING-1", "freeze"),
-        ("play", "PLAY-1", None),
+    folder, good, later = tmp_path_factory.mktemp("quick"), _frames("FISHING-1"), range(5, LENGTH)
+    legless = _frames("FISHING-1", "legs")
+    for kind, scene, frames in (
+        ("good", "FISHING-1", good),
+        ("hole", "FISHING-1", good | {number: legless[number] for number in later}),
+        ("frozen", "FISHING-1", good | dict.fromkeys(later, good[later.start])),
+        ("play", "PLAY-1", _frames("PLAY-1")),
     ):
-        write_run(folder / kind, scene, QUICK, fault)
+        write_frames(folder / kind / "frames", frames)
+        (folder / kind / "result.json").write_text(json.dumps({"scene": scene}))
     shutil.copytree(folder / "good", folder / "crashed", ignore=shutil.ignore_patterns("frames"))
     return folder
 
