@@ -1,7 +1,6 @@
 """A bank and a lesson that b34dd64 stored still count."""
 
 import shutil
-import tarfile
 from dataclasses import replace
 
 import pytest
@@ -31,8 +30,7 @@ def runs(tmp_path_factory):
 
 @pytest.fixture
 def references(tmp_path):
-    with tarfile.open(LESSON) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(LESSON, tmp_path)
     return tmp_path / "regtest-references"
 
 

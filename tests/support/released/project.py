@@ -1,7 +1,7 @@
 """A user's project: the same runs and commands, once for the release and again for today's code."""
 
 import json
-import tarfile
+import shutil
 
 from commands import analyze, refbank
 
@@ -27,8 +27,7 @@ def draw_runs(folder):
 
 def unpack(folder):
     """Adds `regtest-references` with its bank, `report` of a batch and `report-of-one`. Returns the first."""
-    with tarfile.open(RELEASE / ARCHIVE) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(RELEASE / ARCHIVE, folder)
     return folder / "regtest-references"
 
 
