@@ -9,11 +9,15 @@ import signal
 from pathlib import Path
 
 import pytest
+from arcade import frames_of
 from commands import analyze, build, contents, copy_of, finish, killed_at, refbank, start
 from PIL import Image
+from worlds import write_frames
 
 from refbank.bank.reader import open_bank
 from refbank.demo import Variation, write_run
+
+pytest_plugins = ["arcade"]
 
 RUNS = {
     "night": ("FISHING-1", Variation(interval=24, night=True), None),
@@ -54,6 +58,20 @@ def world(untaught, tmp_path):
 @pytest.fixture
 def taught(taught_night, tmp_path):
     return copy_of(taught_night, tmp_path)
+
+
+@pytest.fixture
+def toy_world(toy):
+    return toy.references
+
+
+@pytest.fixture
+def slow(tmp_path):
+    """Runs of `toy_world`, of which only the pace is new: half of the reference's, and a tenth."""
+    runs = [tmp_path / name / "level-1" for name in ("half", "tenth")]
+    for step, run in zip((2, 10), runs, strict=True):
+        write_frames(run, {step * number: own for number, own in frames_of("LEVEL-1").items()})
+    return runs
 
 
 def learn(world, *args):
@@ -191,32 +209,37 @@ def test_undo_takes_back_the_latest_and_destroys_nothing(taught, runs):
 
 
 @pytest.mark.parametrize(("moment", "stored"), [("parts.json", 0), ("index.json", 1)])
-def test_a_kill_stores_all_or_nothing_and_the_same_command_finishes(world, runs, moment, stored):
-    killed(world, moment, runs / "night", "--yes")
-    assert len(folders(world)) == stored
-    assert analyze(runs / "night", world, "--out", world.parent / "out").exit_code == (2 if stored else 3)
+def test_a_kill_stores_all_or_nothing_and_the_same_command_finishes(toy_world, slow, moment, stored):
+    killed(toy_world, moment, slow[0], "--yes")
+    assert len(folders(toy_world)) == stored
+    assert analyze(slow[0], toy_world, "--out", toy_world.parent / "out").exit_code == (2 if stored else 3)
 
-    assert learn(world, runs / "night", "--yes").exit_code == 0
+    assert learn(toy_world, slow[0], "--yes").exit_code == 0
 
-    assert list((world / "refbank-parts").iterdir()) == folders(world) and len(folders(world)) == 1
-    assert summary(runs / "night", world)["verdict"] == "validated"
+    assert (
+        list((toy_world / "refbank-parts").iterdir()) == folders(toy_world) and len(folders(toy_world)) == 1
+    )
+    assert summary(slow[0], toy_world)["verdict"] == "validated"
 
 
 @pytest.mark.parametrize("moment", [".refbank-withdrawn", "index.json"])
-def test_a_killed_undo_is_only_finished(taught, runs, moment):
-    earlier = folders(taught)
-    learn(taught, runs / "low-tide", "--yes")
-    killed(taught, moment, "--undo")
-    assert learn(taught, "--undo").exit_code == 0
-    assert folders(taught) == earlier and len(open_bank(taught / ".refbank").accepted()) == 1
+def test_a_killed_undo_is_only_finished(toy_world, slow, moment):
+    learn(toy_world, slow[0], "--yes")
+    earlier = folders(toy_world)
+    learn(toy_world, slow[1], "--yes")
+    assert len(folders(toy_world)) == 2
+    killed(toy_world, moment, "--undo")
+    assert learn(toy_world, "--undo").exit_code == 0
+    assert folders(toy_world) == earlier and len(open_bank(toy_world / ".refbank").accepted()) == 1
 
 
-def test_a_killed_undo_of_a_killed_learn_takes_back_no_earlier_one(taught, runs):
-    earlier = folders(taught)
-    killed(taught, "index.json", runs / "low-tide", "--yes")
-    killed(taught, "index.json", "--undo")
-    assert learn(taught, "--undo").exit_code == 0
-    assert folders(taught) == earlier and len(open_bank(taught / ".refbank").accepted()) == 1
+def test_a_killed_undo_of_a_killed_learn_takes_back_no_earlier_one(toy_world, slow):
+    learn(toy_world, slow[0], "--yes")
+    earlier = folders(toy_world)
+    killed(toy_world, "index.json", slow[1], "--yes")
+    killed(toy_world, "index.json", "--undo")
+    assert learn(toy_world, "--undo").exit_code == 0
+    assert folders(toy_world) == earlier and len(open_bank(toy_world / ".refbank").accepted()) == 1
 
 
 @pytest.mark.parametrize(

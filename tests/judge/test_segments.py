@@ -36,7 +36,7 @@ def story():
 @pytest.fixture(scope="module")
 def bank(demo_bank, story):
     """It knows the scenery, and has seen nothing that lies outside the scenes."""
-    found = studied(demo_bank, *((scene, story) for scene in STORY), ("PLAY-2", dumps_of("PLAY-2", AGAIN)))
+    found = studied(demo_bank, (STORY[0], story), ("PLAY-2", dumps_of("PLAY-2", AGAIN)))
     parts = found.facts([group for group in found.groups if group.kind != "outside"])
     return Taught(demo_bank, known_of(demo_bank).plus(*parts))
 
