@@ -115,21 +115,21 @@ def _built(request: BuildRequest, references: References, folder: Path, reporter
             "embedder": record_of(embedder),
         }
         inputs = _inputs_key(references, prints, repr(settings), documents_inputs(request.references))
-        special, index, embedded = special_digest(references), _still_current(store, inputs, prints), 0
-        is_reused = index is not None
-        if index is None:
+        special, current = special_digest(references), _still_current(store, inputs, prints)
+        unchanged, embedded = current is not None and current.special_screens == special, 0
+        if current is not None:
+            index = current if unchanged else _with_parts(Bank(folder, current), request.references, store)
+        else:
             made, embedded = _build_parts(
                 references, prints, profile, embedder, store, request.jobs, reporter
             )
             index = BankIndex.model_validate({"inputs": inputs, **settings, **made})
-        if not (unchanged := is_reused and index.special_screens == special):
             index = _with_parts(Bank(folder, index), request.references, store)
-        if not is_reused:
             index = _with_documents(Bank(folder, index, request.jobs), store, reporter)
         index = store.publish(index.model_copy(update={"special_screens": special}))
         write_settings(kept, folder)
         if not unchanged:
-            store.sweep(keep_work=is_reused)
+            store.sweep(keep_work=current is not None)  # it has not looked for the surveys
     return Built(Bank(folder, index, request.jobs), embedded, unchanged)
 
 
