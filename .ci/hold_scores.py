@@ -1,7 +1,7 @@
 """Score the installed refbank on a quick cut of each corpus, and fail where it falls short.
 
 The corpora show art that may not be redistributed, so they live beside the checkout, if at all.
-Arguments name the generated ones to score, such as `castaway`. The recorded ones always are.
+Arguments name those to score, such as `castaway`, or `recorded` for all that need no generating.
 """
 
 import json
@@ -87,9 +87,11 @@ def main() -> None:
     if not (CORPORA / "score.py").exists():
         print(f"Not scored: there are no corpora in {CORPORA}.")
         return
+    asked = sys.argv[1:] or [*GENERATED, "recorded"]
+    names = [own for name in asked for own in (RECORDED if name == "recorded" else [name])]
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        found = [pool.map(generated, sys.argv[1:] or GENERATED), pool.map(recorded, RECORDED)]
-        misses = [miss for results in found for own in results for miss in own]
+        found = pool.map(lambda name: recorded(name) if name in RECORDED else generated(name), names)
+        misses = [miss for own in found for miss in own]
     if misses:
         sys.exit("\n".join(["Misses:", *misses]))
 
