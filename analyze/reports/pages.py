@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from analyze.reports.accounts import share_text
 from analyze.reports.entry import outcome_of
 from analyze.reports.text import MODE_WORDS, SURROGATES, VERDICT_WORDS, counted, listed, spelled, unit_of
+from refbank.files.textfiles import script_json
 from refbank.runtime.resources import shipped
 
 if TYPE_CHECKING:
@@ -50,8 +51,7 @@ def _environment() -> "Environment":
         share=share_text,
         with_code=with_code,
         percent=lambda share: f"{share:.0%}",
-        # Only "<" can end a script element, and in JSON it occurs only inside strings.
-        script_json=lambda text: Markup(text.replace("<", "\\u003c")),
+        script_json=script_json,
     )
     return environment
 

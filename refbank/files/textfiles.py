@@ -124,3 +124,10 @@ def write_whole(path: Path, data: bytes, durable: bool = True) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def script_json(text: str) -> str:
+    """For a page's script element. Only "<" can end one, and in JSON it occurs only inside strings."""
+    from markupsafe import Markup
+
+    return Markup(text.replace("<", "\\u003c"))

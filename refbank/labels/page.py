@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from refbank.bank.reader import Bank
-from refbank.files.textfiles import printable
+from refbank.files.textfiles import printable, script_json
 from refbank.labels.card_labels import cluster_labels, scene_labels
 from refbank.labels.clusters import Cluster
 from refbank.labels.corrections import FORMAT_VERSION, Correction, spelled_frames
@@ -119,6 +119,5 @@ def _template() -> "Template":
     folder = shipped("templates")
     environment = Environment(loader=FileSystemLoader(folder), autoescape=True, undefined=StrictUndefined)
     environment.globals["inline"] = lambda name: Markup((folder / name).read_text("utf-8"))
-    # Only "<" can end a script element, and in JSON it occurs only inside strings.
-    environment.filters["script_json"] = lambda text: Markup(text.replace("<", "\\u003c"))
+    environment.filters["script_json"] = script_json
     return environment.get_template("corrections/page.html")
