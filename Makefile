@@ -30,7 +30,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(PIP) -e .
 	@touch $@
 
-# uv takes half of pip's time. pip fetches torch meanwhile, since it may be set up to find a build without CUDA,
+# uv downloads while it compiles. pip fetches torch meanwhile, since it may be set up to find a build without CUDA,
 # and the extra then finds the tested version in place.
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(PIP) uv

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from arcade import frames_of
 from commands import analyze, brisk, build, contents, finish, killed_at, redraw, refbank, start
-from worlds import dumps_of, story_of, write_frames
+from worlds import dumps_of, story_of, write_frames, write_named_run
 
 from refbank.demo import Variation, play, write_run
 from refbank.imaging.pictures import encode_png, read_picture
@@ -44,11 +44,6 @@ def changed_run(tmp_path):
     """FISHING-1 with mirrored actors, which its author now wants."""
     write_run(run := tmp_path / "new-look", "FISHING-1", brisk("FISHING-1"), fault="mirrored")
     return run
-
-
-@pytest.fixture
-def toy_world(toy):
-    return toy.references
 
 
 @pytest.fixture
@@ -128,23 +123,23 @@ def test_a_dry_run_says_what_would_be_added_and_changes_nothing(world, tmp_path,
     assert contents(tmp_path, skip=()) == before
 
 
-def test_approving_only_adds_and_undoing_destroys_nothing(toy_world, toy_run):
-    before, capture = contents(toy_world), contents(toy_run)
-    approve(toy_world, toy_run)
-    after = contents(toy_world)
+def test_approving_only_adds_and_undoing_destroys_nothing(world, changed_run):
+    before, capture = contents(world), contents(changed_run)
+    approve(world, changed_run)
+    after = contents(world)
     assert before.items() < after.items()
-    assert contents(toy_run) == capture
-    record = json.loads((toy_world / "LEVEL-1/variants/new-look/refbank-approval.json").read_text())
-    assert (record["format_version"], record["run"], record["first_frame"]) == (1, "new-look", 0)
-    assert "already approved" in approve(toy_world, toy_run).stdout
-    assert approve(toy_world, toy_run, "--undo", "--dry-run").exit_code == 0
-    assert contents(toy_world) == after
+    assert contents(changed_run) == capture
+    record = json.loads((world / "FISHING-1/variants/new-look/refbank-approval.json").read_text())
+    assert (record["format_version"], record["run"], record["first_frame"]) == (1, "new-look", 96)
+    assert "already approved" in approve(world, changed_run).stdout
+    assert approve(world, changed_run, "--undo", "--dry-run").exit_code == 0
+    assert contents(world) == after
 
-    assert approve(toy_world, toy_run, "--undo").exit_code == 0
+    assert approve(world, changed_run, "--undo").exit_code == 0
 
-    assert contents(toy_world, skip=(".refbank", ".refbank-withdrawn")) == before
-    assert sorted(contents(toy_world).values()) == sorted(after.values())
-    assert analyze(toy_run, toy_world).exit_code == 1
+    assert contents(world, skip=(".refbank", ".refbank-withdrawn")) == before
+    assert sorted(contents(world).values()) == sorted(after.values())
+    assert analyze(changed_run, world).exit_code == 1
 
 
 def test_an_approval_outlives_the_bank(world, changed_run):
@@ -156,17 +151,17 @@ def test_an_approval_outlives_the_bank(world, changed_run):
 
 def test_undo_takes_the_latest_approval_and_never_a_reference(toy_world, tmp_path):
     assert "Nothing in" in approve(toy_world, "--undo").stderr
-    write_frames(tmp_path / "day/LEVEL-3", frames_of("LEVEL-3"))
-    write_frames(tmp_path / "night/LEVEL-3", frames_of("LEVEL-3", "mirrored"))
-    approve(toy_world, tmp_path / "day/LEVEL-3")
-    approve(toy_world, tmp_path / "night/LEVEL-3", "--name", "night")
+    write_named_run(tmp_path / "day", "LEVEL-3", frames_of("LEVEL-3"))
+    write_named_run(tmp_path / "night", "LEVEL-3", frames_of("LEVEL-3", "mirrored"))
+    approve(toy_world, tmp_path / "day")
+    approve(toy_world, tmp_path / "night")
     for target in (["--scene", "LEVEL-1"], [toy_world / "LEVEL-1"]):
         assert "No approval fits" in approve(toy_world, "--undo", *target).stderr
-    assert "gained the variant night" in approve(toy_world, tmp_path / "day/LEVEL-3", "--undo").stderr
+    assert "gained the variant night" in approve(toy_world, tmp_path / "day", "--undo").stderr
     assert "the variant night of LEVEL-3" in approve(toy_world, "--undo").stdout
     assert "the scene LEVEL-3" in approve(toy_world, toy_world / "LEVEL-3", "--undo").stdout
     assert not (toy_world / "LEVEL-3").exists()
-    assert analyze(tmp_path / "day/LEVEL-3", toy_world, "--expected-scene", "LEVEL-3").exit_code == 2
+    assert analyze(tmp_path / "day", toy_world).exit_code == 2
 
 
 def test_a_variant_is_never_overwritten(toy_world, toy_run):

@@ -61,11 +61,6 @@ def taught(taught_night, tmp_path):
 
 
 @pytest.fixture
-def toy_world(toy):
-    return toy.references
-
-
-@pytest.fixture
 def slow(tmp_path):
     """Runs of `toy_world`, of which only the pace is new: half of the reference's, and a tenth."""
     runs = [tmp_path / name / "level-1" for name in ("half", "tenth")]

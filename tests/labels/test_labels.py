@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from labelled import Parrot, built, command, world  # noqa: F401
+from labelled import Parrot, built, captions, command, found, world  # noqa: F401
 from standins import chat_endpoint
 
 from refbank.imaging.pixels import Box
@@ -25,14 +25,6 @@ from refbank.runtime.progress import Reporter
 # ruff: noqa: F811
 
 DOCUMENTS = ("semantic-labels.json", "captions.json", "corrections.html")
-
-
-def captions(world):
-    return world.document("captions.json")["captions"]
-
-
-def found(world, *query):
-    return json.loads(world.run("search", *query, "--json").stdout)["results"]
 
 
 def test_every_frame_has_seed_labels_with_source_and_confidence(built):

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import onnxruntime
 import pytest
-from labelled import Parrot, built, command, world  # noqa: F401
+from labelled import Parrot, built, captions, command, found, world  # noqa: F401
 from PIL import Image
 from standins import blotch, serving, tiny_clip
 
@@ -96,15 +96,14 @@ def test_a_change_to_clip_keeps_corrections_and_captions_and_searches_with_the_t
     assert "Retrained the classifier" in result.stderr
     assert all(len(head.weights[0]) == bank.index.dimensions + 2 for head in used_heads(bank))
     assert world.actors("PLAY-1", 7)["Pip"] == (True, "correction")
-    assert len(world.document("captions.json")["captions"]) == 2
+    assert len(captions(world)) == 2
 
     # The weights are random, so what can be checked is that the answer follows from the two towers.
     cosines = all_vectors(bank) @ bank.embedder.embed_text(["an iceberg"])[0]
     best = search_words(bank, "an iceberg", 1)[0]
     assert (best.by, best.scene) == ("clip", bank.capture_of(int(cosines.argmax())).scene)
     assert best.score == pytest.approx(cosines.max(), abs=1e-3)
-    hits = json.loads(world.run("search", "sprinting", "--json").stdout)["results"]
-    assert [hit["by"] for hit in hits] == ["labels", "clip", "clip", "clip"]
+    assert [hit["by"] for hit in found(world, "sprinting")] == ["labels", "clip", "clip", "clip"]
     vectors = np.repeat(bank.embedder.embed_text(bank.profile.actors[1].prompts), len(bank.poses), axis=0)
     assert zero_shot(bank, vectors)[0][0].name == "Snips"
 
@@ -290,7 +289,7 @@ def test_auto_honours_offline_mode(tmp_path):
 
 
 def test_real_dinov2_is_exported_once_and_agrees_with_transformers(cache, tmp_path, monkeypatch):
-    """Its first two layers stand for all twelve, which take three times as long to export."""
+    """Its first two layers stand for all twelve, which take longer to export."""
     import torch
     from transformers import Dinov2Model
 
@@ -299,7 +298,8 @@ def test_real_dinov2_is_exported_once_and_agrees_with_transformers(cache, tmp_pa
     two = {"num_hidden_layers": 2, "stage_names": None, "out_features": None, "out_indices": None}
     (short / dinov2.CONFIG).write_text(json.dumps(json.loads((real / dinov2.CONFIG).read_text()) | two))
     (short / dinov2.WEIGHTS).symlink_to(real / dinov2.WEIGHTS)
-    embedder, model = open_embedder("dinov2", str(short), 1, said.append), Dinov2Model.from_pretrained(short)
+    monkeypatch.setattr(dinov2, "MODEL", str(short))
+    embedder, model = open_embedder("dinov2", None, 1, said.append), Dinov2Model.from_pretrained(short)
     assert len(said) == 1 and not isinstance(embedder, TextEmbedder)
     foregrounds = [blotch(seed) for seed in range(5)]
     together = embedder.embed(foregrounds)

@@ -1,13 +1,12 @@
 """Small scenes of one game, and builds of it with bugs. A test module gets them as a plug-in."""
 
-import json
 import shutil
 
 import numpy as np
 import pytest
 from commands import build
 from deciding import Project
-from worlds import write_frames
+from worlds import write_frames, write_named_run
 
 from refbank.imaging.pixels import channels, from_channels
 
@@ -49,13 +48,17 @@ def captured(project, bugs, *flags):
     return project.analyze(None, "--partial", *flags).summary
 
 
-@pytest.fixture(scope="session")
-def arcade_built(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("arcade"))
-    for scene in SCENES:
+def _built(folder, scenes):
+    project = Project(folder)
+    for scene in scenes:
         write_frames(project.references / scene, frames_of(scene))
     assert build(project.references).exit_code == 0
     return project
+
+
+@pytest.fixture(scope="session")
+def arcade_built(tmp_path_factory):
+    return _built(tmp_path_factory.mktemp("arcade"), SCENES)
 
 
 @pytest.fixture
@@ -65,13 +68,9 @@ def arcade(arcade_built, tmp_path):
 
 @pytest.fixture(scope="session")
 def toy_analyzed(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("toy"))
-    for scene in SCENES[:2]:
-        write_frames(project.references / scene, frames_of(scene))
-    assert build(project.references).exit_code == 0
+    project = _built(tmp_path_factory.mktemp("toy"), SCENES[:2])
     for name, (scene, *bugs) in TOY_RUNS.items():
-        write_frames(project.runs / name / "frames", frames_of(scene, *bugs))
-        (project.runs / name / "result.json").write_text(json.dumps({"scene": scene}))
+        write_named_run(project.runs / name, scene, frames_of(scene, *bugs))
     assert project.analyze().exit_code == 1
     return project
 
@@ -80,3 +79,8 @@ def toy_analyzed(tmp_path_factory):
 def toy(toy_analyzed, tmp_path):
     """Two scenes and three runs, for tests of what a command does to files. Judging them is quick."""
     return Project(shutil.copytree(toy_analyzed.root, tmp_path / "toy"))
+
+
+@pytest.fixture
+def toy_world(toy):
+    return toy.references

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from arcade import SCENES, frames_of
 from commands import SMALL_WORLD, build
-from worlds import write_frames
+from worlds import write_frames, write_named_run
 
 LENGTH = 15  # frames
 
@@ -35,8 +35,7 @@ def quick_runs(tmp_path_factory):
         ("frozen", "FISHING-1", good | dict.fromkeys(later, good[later.start])),
         ("play", "PLAY-1", _frames("PLAY-1")),
     ):
-        write_frames(folder / kind / "frames", frames)
-        (folder / kind / "result.json").write_text(json.dumps({"scene": scene}))
+        write_named_run(folder / kind, scene, frames)
     shutil.copytree(folder / "good", folder / "crashed", ignore=shutil.ignore_patterns("frames"))
     return folder
 

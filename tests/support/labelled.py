@@ -68,6 +68,14 @@ def world(built, tmp_path):
     return World(shutil.copytree(built.references, tmp_path / "references"))
 
 
+def captions(world):
+    return world.document("captions.json")["captions"]
+
+
+def found(world, *query):
+    return json.loads(world.run("search", *query, "--json").stdout)["results"]
+
+
 class Parrot:
     """An explainer with one thing to say. After `patience` captions it raises `then`."""
 

@@ -1,5 +1,6 @@
 """Writing pictures as references and runs, and judging them through the real code."""
 
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +25,11 @@ def write_frames(folder, pictures):
     folder.mkdir(parents=True)
     for number, picture in pictures.items():
         (folder / f"frame_{number:05}.png").write_bytes(encode_png(picture))
+
+
+def write_named_run(folder, scene, pictures):
+    write_frames(folder / "frames", pictures)
+    (folder / "result.json").write_text(json.dumps({"scene": scene}))
 
 
 def bank_of(folder, scenes, profile="default"):
